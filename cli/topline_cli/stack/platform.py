@@ -1,0 +1,119 @@
+"""What do `up`, `down` and `status` do? Start, stop and describe the platform of one home."""
+
+import fcntl
+import json
+import os
+import shutil
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+
+import psutil
+from pydantic import BaseModel
+
+from topline import durable, settings
+from topline.errors import BadInputError
+from topline_cli.stack import postgres, redis_server, supervision
+from topline_cli.stack.addresses import AddressBook
+from topline_cli.stack.program import Program, running
+from topline_db.migrate import migrate
+
+
+class Plan(BaseModel):
+    """What `up` was asked for."""
+
+    workers: int = 1
+    triton: bool = False
+
+
+def up(plan: Plan) -> None:
+    """Does nothing if the platform already runs to this plan, and restarts it if to another."""
+    home = settings.home()
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    asked = {name: value for name, value in os.environ.items() if name.startswith("TOPLINE_")}
+    wanted = json.dumps([plan.model_dump(), asked], sort_keys=True).encode()
+    record = home / "run" / "plan.json"
+    with _exclusive(home), ExitStack() as on_failure:
+        if supervision.SUPERVISOR in pids() and record.exists() and record.read_bytes() == wanted:
+            return
+        _stop(home)
+        on_failure.callback(_stop, home)
+        (home / "run").mkdir(mode=0o700)
+        _start(home, plan)
+        durable.write(record, wanted)
+        on_failure.pop_all()
+
+
+def down() -> None:
+    home = settings.home()
+    if home.exists():
+        with _exclusive(home):
+            _stop(home)
+
+
+def pids() -> dict[str, int]:
+    return {name: process.pid for name, process in running(settings.home() / "run").items()}
+
+
+@contextmanager
+def _exclusive(home: Path) -> Iterator[None]:
+    with (home / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def _stop(home: Path) -> None:
+    supervision.stop(home)
+    shutil.rmtree(home / "run", ignore_errors=True)
+
+
+def _start(home: Path, plan: Plan) -> None:
+    given, book = settings.load(), AddressBook(home)
+    database = book.port("postgres", 5432), book.password("postgres")
+    redis = book.port("redis", 6379), book.password("redis")
+    urls = {"database_url": postgres.url(*database), "redis_url": redis_server.url(*redis)}
+    servers = [
+        postgres.prepare(home, *database),
+        redis_server.prepare(home, *redis, given.redis_max_mb),
+    ]
+    checks: dict[str, Callable[[], object]] = {
+        "postgres": partial(postgres.answers, urls["database_url"]),
+        "redis": partial(redis_server.answers, urls["redis_url"]),
+    }
+    if plan.triton:
+        from topline_cli.stack import triton_server
+
+        port = book.port("triton", 8001)
+        urls["triton_address"] = f"127.0.0.1:{port}"
+        servers.append(triton_server.prepare(home, port, book.port("triton-metrics", 8002)))
+        checks["triton"] = partial(triton_server.answers, urls["triton_address"])
+    for name, url in urls.items():
+        if os.environ.get(variable := f"TOPLINE_{name.upper()}") not in (None, "", url):
+            raise BadInputError(f"{variable} names another server than the one to start; unset it")
+    shared = given.model_dump(include={"triton_address", "store_url"}) | urls
+    durable.write(settings.running_settings_file(), json.dumps(shared).encode())
+
+    workers = ["measure", *(f"measure-{n}" for n in range(2, plan.workers + 1)), "estimate"]
+    services = [_topline(name, "worker", name.partition("-")[0]) for name in workers]
+    services.append(_topline("housekeeping", "worker", "housekeeping"))
+    supervision.start(home, servers, services)
+    for name, answers in checks.items():
+        supervision.wait_for(home, name, answers)
+    migrate(urls["database_url"])
+    for name in workers:
+        supervision.wait_for(home, name, partial(_has_forked, home, name))
+
+
+def _topline(name: str, *arguments: str) -> Program:
+    environment = {"TOPLINE_HOME": str(settings.home()), "OMP_NUM_THREADS": "1"}
+    return Program(name, [sys.executable, "-Pm", "topline_cli", *arguments], environment)
+
+
+def _has_forked(home: Path, name: str) -> bool:
+    process = running(home / "run").get(name)
+    try:
+        return bool(process and process.children())
+    except psutil.NoSuchProcess:
+        return False

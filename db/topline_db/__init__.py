@@ -1,0 +1,1 @@
+"""Topline's PostgreSQL: numbered migrations, named queries, and thin functions over them."""

@@ -1,0 +1,64 @@
+"""How is PostgreSQL reached? Through a pool, by the names of the queries in `queries/`."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import psycopg
+from psycopg.rows import DictRow, dict_row
+from psycopg_pool import ConnectionPool
+
+from topline.errors import UnavailableError
+
+_QUERIES = Path(__file__).with_name("queries")
+
+
+@cache
+def _queries() -> dict[str, bytes]:
+    queries = {}
+    for file in _QUERIES.glob("*.sql"):
+        _, *parts = re.split(r"^-- name: (\w+)\n", file.read_text(), flags=re.MULTILINE)
+        for name, text in zip(parts[::2], parts[1::2], strict=True):
+            queries[f"{file.stem}.{name}"] = text.encode()
+    return queries
+
+
+class Transaction:
+    def __init__(self, connection: psycopg.Connection[DictRow]) -> None:
+        self._connection = connection
+
+    def run(self, query: str, /, **values: Any) -> psycopg.Cursor[DictRow]:
+        """Runs the query named `file.name`."""
+        return self._connection.execute(_queries()[query], values)
+
+
+class Database:
+    """Connects when first used, and again after an outage. Make it after any fork."""
+
+    def __init__(self, url: str, connections: int = 1, wait_s: float = 10) -> None:
+        self._pool = ConnectionPool(
+            url,
+            connection_class=psycopg.Connection[DictRow],
+            kwargs={"row_factory": dict_row, "connect_timeout": 5, "tcp_user_timeout": 20_000},
+            min_size=0,
+            max_size=connections,
+            timeout=wait_s,
+            # The pool's pauses double; giving up early keeps them short when the server is back.
+            reconnect_timeout=3,
+            check=ConnectionPool.check_connection,
+            open=True,
+        )
+
+    @contextmanager
+    def transaction(self) -> Iterator[Transaction]:
+        try:
+            with self._pool.connection() as connection:
+                yield Transaction(connection)
+        except psycopg.OperationalError as error:
+            raise UnavailableError(f"PostgreSQL: {str(error).splitlines()[0]}") from error
+
+    def close(self) -> None:
+        self._pool.close()

@@ -1,0 +1,25 @@
+"""How does a database reach this release's schema? By the numbered files in `migrations/`."""
+
+from pathlib import Path
+
+import psycopg
+import yoyo
+
+from topline.errors import UnavailableError
+
+_MIGRATIONS = Path(__file__).with_name("migrations")
+
+
+def migrate(url: str) -> None:
+    """Safe to repeat, and to run from several machines at once."""
+    migrations = yoyo.read_migrations(str(_MIGRATIONS))
+    try:
+        # yoyo's own lock is a row, which a killed process would leave behind; this one dies with it.
+        with psycopg.connect(url, autocommit=True, connect_timeout=10) as lock:
+            lock.execute("SELECT pg_advisory_lock(hashtext('topline migrations'))")
+            with yoyo.get_backend("postgresql+psycopg:" + url.partition(":")[2]) as backend:
+                if len(backend.get_applied_migration_hashes()) > len(migrations):
+                    raise UnavailableError("a newer Topline wrote this database; upgrade Topline")
+                backend.apply_migrations(backend.to_apply(migrations))
+    except psycopg.OperationalError as error:
+        raise UnavailableError(f"PostgreSQL: {str(error).splitlines()[0]}") from error

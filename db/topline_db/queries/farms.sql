@@ -1,0 +1,19 @@
+-- name: add
+INSERT INTO topline.farms (name, time_zone) VALUES (%(name)s, %(time_zone)s)
+ON CONFLICT DO NOTHING;
+
+-- name: find
+SELECT id, name, time_zone FROM topline.farms WHERE lower(name) = lower(%(name)s);
+
+-- name: all
+SELECT id, name, time_zone FROM topline.farms ORDER BY name;
+
+-- name: knows_time_zone
+SELECT FROM pg_timezone_names WHERE name = %(time_zone)s;
+
+-- name: add_lane
+INSERT INTO topline.lanes (farm_id, name) VALUES (%(farm_id)s, %(name)s) ON CONFLICT DO NOTHING;
+
+-- name: find_lane
+SELECT l.id FROM topline.lanes l JOIN topline.farms f ON f.id = l.farm_id
+WHERE f.name = %(farm)s AND l.name = %(name)s;

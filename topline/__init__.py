@@ -1,0 +1,1 @@
+"""Topline's library: plain functions that turn overhead depth frames of cattle into weights."""

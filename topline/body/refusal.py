@@ -1,0 +1,53 @@
+"""Why did a passage get no weight? The reasons, each with what to do about it."""
+
+from enum import StrEnum
+
+
+class Reason(StrEnum):
+    NO_ANIMAL = "no_animal"
+    NOT_CATTLE = "not_cattle"
+    CUT_OFF = "cut_off"
+    TWO_ANIMALS = "two_animals"
+    HOLES = "holes"
+    NO_FLOOR = "no_floor"
+    WRONG_HEIGHT = "wrong_height"
+    UNSTEADY = "unsteady"
+
+
+_WORDS = {
+    Reason.NO_ANIMAL: ("no animal in view", "check that the camera looks down on the lane"),
+    Reason.NOT_CATTLE: (
+        "not the shape or size of cattle",
+        "if it was cattle, check the camera's model and height",
+    ),
+    Reason.CUT_OFF: (
+        "the trunk is cut off by the edge of the view",
+        "mount the camera higher, with the picture's long side along the lane",
+    ),
+    Reason.TWO_ANIMALS: ("two animals in view", "let them through one at a time"),
+    Reason.HOLES: (
+        "too many holes in the depth on the back",
+        "clean the lens, shade the lane and keep bars out of the view",
+    ),
+    Reason.NO_FLOOR: (
+        "no floor in view to measure heights from",
+        "give the camera's height above the floor",
+    ),
+    Reason.WRONG_HEIGHT: (
+        "the camera's height does not match the floor in view",
+        "measure it again from where the animals stand, or leave it out",
+    ),
+    Reason.UNSTEADY: (
+        "the frames disagree about the animal's size",
+        "check that they show one animal, walking or standing",
+    ),
+}
+
+
+class RefusalError(Exception):
+    """A frame or passage that cannot be measured. This is a result, not a fault."""
+
+    def __init__(self, reason: Reason, detail: str = "") -> None:
+        what, advice = _WORDS[reason]
+        super().__init__(f"{what} ({detail}); {advice}" if detail else f"{what}; {advice}")
+        self.reason = reason

@@ -1,0 +1,118 @@
+"""What is measured on a back? Heights, widths, areas and volumes, and whether they fit cattle."""
+
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass, replace
+
+import cv2
+import numpy as np
+
+from topline.arrays import Floats
+from topline.body.back import CELL_M, Back
+from topline.body.refusal import Reason, RefusalError
+
+VERSION = 1
+"""Goes up whenever the same clip would give other traits."""
+WITHERS_M = 0.75, 1.8
+HEIGHTS_AT = {"hip": 0.27, "waist": 0.40, "back": 0.60, "withers": 0.83}
+WIDTHS_AT = {"rump": 0.12, "hip": 0.27, "loin": 0.40, "rib": 0.55, "girth": 0.72, "shoulder": 0.85}
+"""Places along the trunk, from 0 at the pins to 1 at the base of the neck."""
+_AGREEMENT = 0.08
+
+
+@dataclass(frozen=True)
+class Traits:
+    """The trunk without neck and head. The named widths and the `cap` are of the cap alone."""
+
+    withers_height_m: float
+    back_height_m: float
+    waist_height_m: float
+    hip_height_m: float
+    mean_height_m: float
+    body_length_m: float
+    body_width_m: float
+    """The widest part that the camera can see."""
+    rump_width_m: float
+    hip_width_m: float
+    loin_width_m: float
+    rib_width_m: float
+    girth_width_m: float
+    shoulder_width_m: float
+    cap_area_m2: float
+    cap_volume_m3: float
+    """The trunk's volume if each cross-section were a circle as wide as the cap."""
+    area_m2: float
+    volume_m3: float
+    """Between the visible back and the floor."""
+    rectangle_length_m: float
+    rectangle_width_m: float
+    ellipsoid_volume_m3: float
+    centroid_x_m: float
+    centroid_y_m: float
+    heading_degrees: float
+
+
+def measure_back(back: Back) -> Traits:
+    def around(profile: Floats, place: float) -> float:
+        distance = np.linspace(0, 1, len(profile)) - place
+        return float(np.average(profile, weights=np.exp(-((distance / 0.04) ** 2))))
+
+    heights = {name: around(back.topline_m, place) for name, place in HEIGHTS_AT.items()}
+    widths = {name: around(back.width_m, place) for name, place in WIDTHS_AT.items()}
+    rows = len(back.topline_m)
+    row_m = back.length_m / rows
+    mean_height_m = float(back.topline_m[rows // 10 : rows * 17 // 20].mean())
+    visible = back.height_m > back.topline_m[:, None] - 0.33 * mean_height_m
+    outline = np.concatenate(cv2.findContours(visible.view(np.uint8), cv2.RETR_EXTERNAL, 2)[0])
+    short_m, long_m = np.sort(cv2.minAreaRect(outline)[1]) * CELL_M
+    centre_x_m, centre_y_m = np.average(back.spine_xy_m, axis=0, weights=back.width_m + 1e-9)
+    forward_x, forward_y = back.spine_xy_m[-1] - back.spine_xy_m[0]
+    return Traits(
+        **{f"{name}_height_m": value for name, value in heights.items()},
+        **{f"{name}_width_m": value for name, value in widths.items()},
+        mean_height_m=mean_height_m,
+        body_length_m=back.length_m,
+        body_width_m=float(np.percentile(visible.sum(axis=1), 95)) * CELL_M,
+        cap_area_m2=float(back.width_m.sum()) * row_m,
+        cap_volume_m3=float(np.pi / 4 * (back.width_m**2).sum()) * row_m,
+        area_m2=float(visible.sum()) * CELL_M * row_m,
+        volume_m3=float(back.height_m[visible].sum()) * CELL_M * row_m,
+        rectangle_length_m=float(long_m),
+        rectangle_width_m=float(short_m),
+        ellipsoid_volume_m3=float(np.pi / 6 * long_m * short_m * mean_height_m),
+        centroid_x_m=float(centre_x_m),
+        centroid_y_m=float(centre_y_m),
+        heading_degrees=float(np.degrees(np.arctan2(forward_y, forward_x))),
+    )
+
+
+def check_cattle(traits: Traits, back: Back) -> None:
+    """Refuses what no breed at any age looks like, however sure the segmenter was."""
+    height_m, length_m = traits.mean_height_m, traits.body_length_m
+    cap_width_m = traits.cap_area_m2 / length_m
+    # How far the back has fallen away halfway out to the cap's rim: a crate's lid has not.
+    rows = np.arange(len(back.width_m))
+    offsets = np.rint(np.outer([-0.3, 0.3], back.width_m) / CELL_M).astype(int)
+    sides = back.height_m[rows, back.height_m.shape[1] // 2 + offsets].mean(axis=0)
+    roundness = float(np.median(back.topline_m - sides)) / height_m
+    limits = [
+        ("withers {:.2f} m high", traits.withers_height_m, *WITHERS_M),
+        ("{:.2f} times as long as high", length_m / height_m, 0.78, 1.55),
+        ("{:.2f} times as wide as high", cap_width_m / height_m, 0.15, 0.55),
+        ("{:.1f} times as long as wide", length_m / cap_width_m, 2.2, 6.2),
+        ("hips {:.2f} times the withers", traits.hip_height_m / traits.withers_height_m, 0.88, 1.14),
+        ("a back that is not rounded", roundness, 0.012, 0.09),
+    ]
+    for words, value, low, high in limits:
+        if not low <= value <= high:
+            raise RefusalError(Reason.NOT_CATTLE, words.format(value))
+
+
+def combine(frames: Sequence[Traits]) -> tuple[Traits, list[int]]:
+    """The mean of the frames that agree, and which those are, the most typical first."""
+    sizes = np.log([traits.cap_area_m2 * traits.mean_height_m for traits in frames])
+    departures = np.abs(sizes - np.median(sizes))
+    agreeing = [int(frame) for frame in np.argsort(departures) if departures[frame] < _AGREEMENT]
+    if len(agreeing) < 2 / 3 * len(frames):
+        raise RefusalError(Reason.UNSTEADY)
+    mean = Traits(*np.mean([astuple(frames[frame]) for frame in agreeing], axis=0).tolist())
+    return replace(mean, heading_degrees=frames[agreeing[0]].heading_degrees), agreeing

@@ -1,0 +1,105 @@
+"""What is in a `.clip` file? A signature, a JSON header, the frames, and a checksum."""
+
+import struct
+import zlib
+from itertools import accumulate, pairwise
+
+import numpy as np
+from pydantic import AwareDatetime, BaseModel, PositiveInt, ValidationError
+
+from topline.camera import Intrinsics
+from topline.clips import depth_codec
+from topline.clips.clip import Clip
+from topline.clips.footage import Footage, check_size
+from topline.errors import BadInputError, first_problem
+
+VERSION = 1
+SUFFIX = ".clip"
+MAX_BYTES = 16_000_000
+_SIGNATURE = b"TOPLINE\n"
+_START = struct.Struct("<8sHH")
+"""Signature, version, length of the header."""
+_CHECKSUM_BYTES = 4
+
+
+class _Header(BaseModel, extra="forbid", allow_inf_nan=False):
+    farm: str
+    lane: str
+    captured_at: AwareDatetime
+    eid: str | None
+    simulated: bool
+    width: int
+    height: int
+    intrinsics: Intrinsics
+    depth_scale_m: float
+    camera_height_m: float | None
+    times_s: tuple[float, ...]
+    depth_bytes: list[PositiveInt]
+    colour_bytes: list[PositiveInt]
+
+
+def encode(clip: Clip) -> bytes:
+    footage = clip.footage
+    frames = [depth_codec.pack(frame) for frame in footage.depth]
+    header = _Header(
+        farm=clip.farm,
+        lane=clip.lane,
+        captured_at=clip.captured_at,
+        eid=clip.eid,
+        simulated=clip.simulated,
+        width=footage.depth.shape[2],
+        height=footage.depth.shape[1],
+        intrinsics=footage.intrinsics,
+        depth_scale_m=footage.depth_scale_m,
+        camera_height_m=footage.camera_height_m,
+        times_s=footage.times_s,
+        depth_bytes=[len(frame) for frame in frames],
+        colour_bytes=[len(frame) for frame in footage.colour],
+    )
+    text = header.model_dump_json().encode()
+    body = b"".join([_START.pack(_SIGNATURE, VERSION, len(text)), text, *frames, *footage.colour])
+    check_length(len(body) + _CHECKSUM_BYTES)
+    return body + _checksum(body)
+
+
+def decode(data: bytes) -> Clip:
+    header, payload = _open(data)
+    check_size(len(header.depth_bytes), header.height, header.width)
+    ends = list(accumulate(header.depth_bytes + header.colour_bytes, initial=0))
+    if ends[-1] != len(payload):
+        raise BadInputError(f"the clip lists {ends[-1]} bytes of frames but holds {len(payload)}")
+    parts = [payload[start:end] for start, end in pairwise(ends)]
+    depth = np.empty((len(header.depth_bytes), header.height, header.width), np.uint16)
+    for frame, part in zip(depth, parts, strict=False):
+        frame[:] = depth_codec.unpack(part, header.height, header.width)
+    colour = tuple(map(bytes, parts[len(depth) :]))
+    footage = Footage(
+        depth, header.intrinsics, header.depth_scale_m, header.times_s, header.camera_height_m, colour
+    )
+    return Clip(footage, header.farm, header.lane, header.captured_at, header.eid, header.simulated)
+
+
+def check_length(length: int) -> None:
+    if length > MAX_BYTES:
+        raise BadInputError(f"a clip is at most {MAX_BYTES:,} bytes, not {length:,}; keep fewer frames")
+
+
+def _checksum(body: bytes | memoryview) -> bytes:
+    return zlib.crc32(body).to_bytes(_CHECKSUM_BYTES, "little")
+
+
+def _open(data: bytes) -> tuple[_Header, memoryview]:
+    check_length(len(data))
+    if len(data) < _START.size or not data.startswith(_SIGNATURE):
+        raise BadInputError("not a Topline clip; check that it is the right file")
+    _, version, header_bytes = _START.unpack_from(data)
+    if version != VERSION:
+        raise BadInputError(f"the clip is format {version}, not {VERSION}; upgrade Topline")
+    body = memoryview(data)[:-_CHECKSUM_BYTES]
+    if _checksum(body) != data[-_CHECKSUM_BYTES:]:
+        raise BadInputError("the clip is truncated or damaged (wrong checksum); copy it again")
+    end = _START.size + header_bytes
+    try:
+        return _Header.model_validate_json(bytes(body[_START.size : end])), body[end:]
+    except ValidationError as error:
+        raise BadInputError(f"the clip's header is wrong: {first_problem(error)}") from error

@@ -1,0 +1,189 @@
+"""Where does a clip wait? In Redis, from its push to its receipt. Task messages carry only its id."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+import redis
+from celery import Celery
+from kombu.exceptions import OperationalError
+
+from topline.clips.clip_file import check_length
+from topline.clips.receipt import Receipt
+from topline.errors import UnavailableError
+
+Stage = Literal["measure", "estimate"]
+"""Each is the name of a task and of its queue."""
+STAGES: tuple[Stage, ...] = ("measure", "estimate")
+TASK_LIMIT_S = 45
+MAX_IN_FLIGHT = 32
+"""For one sender, so that one lane's backlog cannot keep the others waiting."""
+MAX_MEMORY_SHARE = 0.7
+"""Admission stops here, which leaves Redis room for the messages and receipts that drain it."""
+_RECEIPT_S = 24 * 3600
+_WAITING = "topline:waiting"
+
+# One script, so that two pushes cannot both take a sender's last place.
+_ADMIT = """
+local clip, waiting, in_flight, receipt = unpack(KEYS)
+local id, data, farm, lane, now, most = unpack(ARGV)
+if redis.call('EXISTS', clip) == 1 then return 'waiting' end
+if redis.call('SCARD', in_flight) >= tonumber(most) then return 'busy' end
+redis.call('HSET', clip, 'data', data, 'farm', farm, 'lane', lane, 'at', now, 'sender', in_flight)
+redis.call('ZADD', waiting, now, id)
+redis.call('SADD', in_flight, id)
+redis.call('DEL', receipt)
+return 'new'
+"""
+# Deleting comes first: even a full Redis then lets the script go on to write the receipt.
+_FINISH = """
+local clip, waiting, attempts, receipt = unpack(KEYS)
+local id, text, seconds = unpack(ARGV)
+local in_flight = redis.call('HGET', clip, 'sender')
+redis.call('DEL', clip, attempts)
+redis.call('ZREM', waiting, id)
+if in_flight then redis.call('SREM', in_flight, id) end
+redis.call('SET', receipt, text, 'EX', seconds)
+"""
+
+
+class TryLaterError(UnavailableError):
+    """Redis is well, but has no room for this sender now."""
+
+
+@dataclass(frozen=True)
+class Waiting:
+    """A pushed clip. Its farm and lane are known even if its bytes turn out to be unreadable."""
+
+    id: str
+    data: bytes
+    farm: str
+    lane: str
+    received_at: datetime
+
+
+def celery_app(redis_url: str) -> Celery:
+    app = Celery("topline", broker=redis_url, set_as_current=False)
+    app.conf.update(
+        task_ignore_result=True,
+        # A task outlives its worker; `count_attempt` ends the loop that a poison clip would make.
+        task_acks_late=True,
+        task_reject_on_worker_lost=True,
+        task_time_limit=TASK_LIMIT_S,
+        # The backlog stays in Redis, where it can be seen and any worker can take it.
+        worker_prefetch_multiplier=2,
+        worker_enable_remote_control=False,
+        broker_connection_retry_on_startup=True,
+        broker_connection_max_retries=None,
+        broker_transport_options={
+            "visibility_timeout": 3 * TASK_LIMIT_S,
+            "socket_timeout": 10,
+            "socket_connect_timeout": 5,
+            "max_retries": 1,
+        },
+    )
+    return app
+
+
+class ClipQueue:
+    def __init__(self, redis_url: str) -> None:
+        self._client = redis.Redis.from_url(redis_url, socket_timeout=10, socket_connect_timeout=5)
+        self._admit = self._client.register_script(_ADMIT)
+        self._finish = self._client.register_script(_FINISH)
+        self._tasks = celery_app(redis_url)
+
+    @contextmanager
+    def _redis(self) -> Iterator[Any]:
+        try:
+            yield self._client
+        except (redis.RedisError, OperationalError) as error:
+            raise UnavailableError(f"Redis: {error}") from error
+
+    def push(self, clip_id: str, data: bytes, farm: str, lane: str, sender: str) -> None:
+        """Safe to repeat. Keep the clip until its receipt comes: Redis may lose it."""
+        check_length(len(data))
+        with self._redis() as client:
+            memory = client.info("memory")
+            room = MAX_MEMORY_SHARE * (memory["maxmemory"] or memory["total_system_memory"])
+            if memory["used_memory"] + len(data) > room:
+                raise TryLaterError("Redis is nearly full")
+            keys = [_clip(clip_id), _WAITING, f"topline:in_flight:{sender}", _receipt(clip_id)]
+            state = self._admit(keys, [clip_id, data, farm, lane, time.time(), MAX_IN_FLIGHT])
+        if state == b"busy":
+            raise TryLaterError(f"{MAX_IN_FLIGHT} clips from this sender are already waiting")
+        if state == b"new":
+            self.enqueue("measure", clip_id)
+
+    def enqueue(self, stage: Stage, clip_id: str) -> None:
+        with self._redis():
+            self._tasks.send_task(stage, [clip_id], queue=stage, retry=False)
+
+    def fetch(self, clip_id: str) -> Waiting | None:
+        with self._redis() as client:
+            data, farm, lane, at = client.hmget(_clip(clip_id), "data", "farm", "lane", "at")
+        if at is None:
+            return None
+        received_at = datetime.fromtimestamp(float(at), UTC)
+        return Waiting(clip_id, data, farm.decode(), lane.decode(), received_at)
+
+    def count_attempt(self, stage: Stage, clip_id: str) -> int:
+        with self._redis() as client:
+            key = _attempts(clip_id)
+            attempts, _ = client.pipeline().hincrby(key, stage).expire(key, _RECEIPT_S).execute()
+        return int(attempts)
+
+    def forget_attempts(self, stage: Stage, clip_id: str) -> None:
+        with self._redis() as client:
+            client.hdel(_attempts(clip_id), stage)
+
+    def note_failure(self, clip_id: str, failure: str) -> None:
+        with self._redis() as client:
+            client.hset(_attempts(clip_id), "failure", failure)
+
+    def last_failure(self, clip_id: str) -> str | None:
+        with self._redis() as client:
+            failure = client.hget(_attempts(clip_id), "failure")
+        return failure.decode() if failure else None
+
+    def finish(self, receipt: Receipt) -> None:
+        """Swaps the clip for its receipt. Call it only once the outcome is durable."""
+        clip_id = receipt.clip_id
+        keys = [_clip(clip_id), _WAITING, _attempts(clip_id), _receipt(clip_id)]
+        with self._redis():
+            self._finish(keys, [clip_id, receipt.model_dump_json(), _RECEIPT_S])
+
+    def standing(self, clip_ids: list[str]) -> list[Receipt | bool]:
+        """For each clip its receipt, else whether it is still waiting. If not, push it again."""
+        with self._redis() as client:
+            steps = client.pipeline()
+            for clip_id in clip_ids:
+                steps.get(_receipt(clip_id)).exists(_clip(clip_id))
+            replies = steps.execute()
+        pairs = zip(replies[::2], replies[1::2], strict=True)
+        return [Receipt.model_validate_json(text) if text else bool(held) for text, held in pairs]
+
+    def backlog(self) -> dict[Stage, int]:
+        """Messages that no worker has taken."""
+        with self._redis() as client:
+            return {stage: int(client.llen(stage)) for stage in STAGES}
+
+    def waiting_since(self, before: float = float("inf")) -> dict[str, float]:
+        """When each clip without a receipt was pushed, oldest first."""
+        with self._redis() as client:
+            rows = client.zrangebyscore(_WAITING, 0, before, withscores=True)
+        return {clip_id.decode(): at for clip_id, at in rows}
+
+
+def _clip(clip_id: str) -> str:
+    return f"topline:clip:{clip_id}"
+
+
+def _receipt(clip_id: str) -> str:
+    return f"topline:receipt:{clip_id}"
+
+
+def _attempts(clip_id: str) -> str:
+    return f"topline:attempts:{clip_id}"

@@ -1,0 +1,23 @@
+"""When may a sender let go of a clip? When it holds a receipt: the outcome is durable."""
+
+from enum import StrEnum
+
+from pydantic import BaseModel
+
+
+class Outcome(StrEnum):
+    MEASURED = "measured"
+    REFUSED = "refused"
+    HELD = "held"
+    """Stored, but out of the herd's figures until someone mends its capture time."""
+    SET_ASIDE = "set_aside"
+
+
+class Receipt(BaseModel, frozen=True):
+    clip_id: str
+    outcome: Outcome
+    reason: str | None = None
+    weight_kg: float | None = None
+    weight_low_kg: float | None = None
+    weight_high_kg: float | None = None
+    calibrated: bool | None = None

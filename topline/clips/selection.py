@@ -1,0 +1,53 @@
+"""Which frames are worth keeping? A few good ones, spread over the passage, within a megabyte."""
+
+import heapq
+import itertools
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from topline.clips import depth_codec
+from topline.clips.footage import Footage
+
+FRAMES = 8
+DEPTH_BYTES = 995_000
+"""Leaves room for the header in a megabyte."""
+_CANDIDATES = 24
+_NEARLY_AS_GOOD = 0.8
+
+Item = TypeVar("Item")
+
+
+class BestFrames(Generic[Item]):
+    """Holds only the best few of however many frames are offered."""
+
+    def __init__(self) -> None:
+        self._heap: list[tuple[float, int, Item]] = []
+        self._order = itertools.count()
+
+    def offer(self, score: float, frame: Item) -> None:
+        entry = score, -next(self._order), frame
+        if len(self._heap) < _CANDIDATES:
+            heapq.heappush(self._heap, entry)
+        else:
+            heapq.heappushpop(self._heap, entry)
+
+    def chosen(self) -> list[Item]:
+        """In the order offered. Spreading them out averages over more of the stride."""
+        ranked = sorted(self._heap, reverse=True)
+        good = sum(score >= _NEARLY_AS_GOOD * ranked[0][0] for score, _, _ in ranked)
+        in_order = sorted(ranked[: max(good, FRAMES)], key=lambda entry: -entry[1])
+        return [in_order[at][2] for at in _spread(len(in_order), FRAMES)]
+
+
+def within_budget(footage: Footage) -> Footage:
+    """Thins out large or noisy frames until their depth packs into a megabyte."""
+    sizes = np.array([len(depth_codec.pack(frame)) for frame in footage.depth])
+    choices = (_spread(len(footage), count) for count in range(len(footage), 1, -1))
+    fitting = (frames for frames in choices if sizes[frames].sum() <= DEPTH_BYTES)
+    return footage.take(next(fitting, [len(footage) // 2]))
+
+
+def _spread(available: int, wanted: int) -> list[int]:
+    count = min(available, wanted)
+    return [(2 * at + 1) * available // (2 * count) for at in range(count)]

@@ -1,0 +1,53 @@
+"""Where are clips and their pictures kept? In a folder or bucket that fsspec can reach."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from enum import StrEnum
+from pathlib import Path
+
+from fsspec.core import url_to_fs
+from fsspec.implementations.local import LocalFileSystem
+
+from topline import durable
+from topline.errors import BadInputError, UnavailableError
+
+
+class Kept(StrEnum):
+    """The things kept for a passage, by their suffixes."""
+
+    CLIP = "clip"
+    PICTURE = "jpg"
+    SET_ASIDE = "set-aside"
+    """The bytes as they arrived, which may not be a clip at all."""
+
+
+class ClipStore:
+    def __init__(self, url: str) -> None:
+        try:
+            self._files, self._root = url_to_fs(url)
+        except (ImportError, ValueError) as error:
+            raise BadInputError(f"TOPLINE_STORE_URL cannot be opened: {error}") from error
+
+    @contextmanager
+    def _path(self, clip_id: str, kept: Kept) -> Iterator[str]:
+        try:
+            yield f"{self._root}/{clip_id[:2]}/{clip_id}.{kept}"
+        except OSError as error:
+            raise UnavailableError(f"the clip store: {error}") from error
+
+    def put(self, clip_id: str, kept: Kept, data: bytes) -> None:
+        """Returns once the bytes would survive a power cut."""
+        with self._path(clip_id, kept) as path:
+            if isinstance(self._files, LocalFileSystem):  # which does not sync its writes
+                durable.write(Path(path), data)
+            else:
+                self._files.pipe_file(path, data)
+
+    def get(self, clip_id: str, kept: Kept) -> bytes | None:
+        with self._path(clip_id, kept) as path, suppress(FileNotFoundError):
+            return bytes(self._files.cat_file(path))
+        return None
+
+    def remove(self, clip_id: str, kept: Kept) -> None:
+        with self._path(clip_id, kept) as path, suppress(FileNotFoundError):
+            self._files.rm_file(path)

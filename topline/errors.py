@@ -1,0 +1,27 @@
+"""What can go wrong that is not a bug? Each message is one line that a user can act on."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
+
+class BadInputError(ValueError):
+    """A file, option or clip that cannot be used. Trying again will not help."""
+
+
+class UnavailableError(RuntimeError):
+    """A server or program that is needed is not there now. Trying again may help."""
+
+
+class MissingExtraError(BadInputError):
+    """The job needs an optional part of the package."""
+
+    def __init__(self, job: str, extra: str) -> None:
+        super().__init__(f'{job} needs the {extra} extra: in the source, pip install ".[{extra}]"')
+
+
+def first_problem(error: "ValidationError") -> str:
+    """One line from pydantic's many."""
+    problem = error.errors()[0]
+    return f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}".removeprefix(": ")

@@ -1,0 +1,44 @@
+"""What does an animal with these traits weigh? A power law, stored as plain numbers."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from pydantic import BaseModel
+
+STARTER_FILE = Path(__file__).with_name("starter_weight.json")
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A weight with its 90% interval."""
+
+    weight_kg: float
+    weight_low_kg: float
+    weight_high_kg: float
+    calibrated: bool
+    model_version: str
+
+
+class WeightModel(BaseModel, frozen=True, extra="forbid"):
+    """weight = scale_kg * the product of each trait raised to its exponent."""
+
+    version: str
+    scale_kg: float
+    exponents: dict[str, float]
+    spread: float
+    """The interval runs from weight / spread to weight * spread."""
+    calibrated: bool
+
+    def estimate(self, traits: Mapping[str, float]) -> Estimate:
+        weight = self.scale_kg * math.prod(traits[name] ** e for name, e in self.exponents.items())
+        rounded = (round(kg, 1) for kg in (weight, weight / self.spread, weight * self.spread))
+        return Estimate(*rounded, calibrated=self.calibrated, model_version=self.version)
+
+
+@cache
+def starter() -> WeightModel:
+    """The shipped model, which has seen simulated animals only."""
+    return WeightModel.model_validate_json(STARTER_FILE.read_bytes())

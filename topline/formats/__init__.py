@@ -1,0 +1,1 @@
+"""Readers for the depth files that people have. Outside formats end here."""

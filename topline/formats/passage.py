@@ -1,0 +1,145 @@
+"""How does a path become one passage's footage? Its frames, the camera's details, the best few."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from topline.camera import Camera, Intrinsics
+from topline.clips import clip_file
+from topline.clips.clip import Clip, could_be_capture_time
+from topline.clips.footage import Footage
+from topline.clips.selection import FRAMES, BestFrames, within_budget
+from topline.errors import BadInputError
+from topline.formats.frame import MILLIMETRE_M, Frame
+from topline.formats.paths import check_file, read_frames
+from topline.inference.models import Models
+from topline.inference.segmenter import Segmentation, segment
+
+Watcher = Callable[[list[str], Segmentation], None]
+"""Is shown every frame of the input, a few at a time, by name."""
+
+
+@dataclass(frozen=True)
+class CameraOptions:
+    """What the user says of the camera. A file's own intrinsics and depth units come first."""
+
+    camera: Camera | None = None
+    intrinsics: Intrinsics | None = None
+    height_m: float | None = None
+    depth_scale_m: float | None = None
+    colour: bool = False
+
+    def footage(self, frames: list[Frame]) -> Footage:
+        first = frames[0]
+        height, width = first.depth.shape
+        lens = first.intrinsics or self.intrinsics
+        if lens is None:
+            if self.camera is None:
+                raise BadInputError(
+                    "the file does not say which camera took it; add --camera "
+                    f"{'|'.join(Camera)} or --intrinsics FX,FY,CX,CY"
+                )
+            lens = self.camera.intrinsics(width, height)
+        colour = tuple(frame.colour for frame in frames if frame.colour)
+        return Footage(
+            np.stack([frame.depth for frame in frames]),
+            lens,
+            first.depth_scale_m or self.depth_scale_m or MILLIMETRE_M,
+            tuple((frame.clock_s or 0) - (first.clock_s or 0) for frame in frames),
+            self.height_m,
+            colour if len(colour) == len(frames) else (),
+        )
+
+
+@dataclass(frozen=True)
+class Passage:
+    footage: Footage
+    recorded_at: datetime | None
+    clip: Clip | None = None
+    """When the path was a clip, which also knows its farm, lane and animal."""
+
+
+def read_passage(
+    path: Path, options: CameraOptions, models: Models, watch: Watcher | None = None
+) -> Passage:
+    try:
+        if path.suffix.lower() == clip_file.SUFFIX and not path.is_dir():
+            return _read_clip(path, options, models, watch)
+        frames = _best(_alike(read_frames(path, options.colour)), options, models, watch)
+    except OSError as error:
+        raise BadInputError(f"{error.strerror}; check the path and its permissions") from error
+    return Passage(within_budget(options.footage(frames)), _recorded_at(frames[0]))
+
+
+def _read_clip(path: Path, options: CameraOptions, models: Models, watch: Watcher | None) -> Passage:
+    check_file(path)
+    clip_file.check_length(path.stat().st_size)
+    clip = clip_file.decode(path.read_bytes())
+    footage = replace(clip.footage, camera_height_m=options.height_m or clip.footage.camera_height_m)
+    if watch:
+        watch([f"{path.stem}_{index}" for index in range(len(footage))], segment(footage, models))
+    return Passage(footage, clip.captured_at, clip)
+
+
+def _recorded_at(frame: Frame) -> datetime | None:
+    """None where the camera's clock counted from when it was switched on."""
+    if frame.clock_s is None or not 0 < frame.clock_s < 1e11:
+        return None
+    moment = datetime.fromtimestamp(frame.clock_s, UTC)
+    return moment if could_be_capture_time(moment, received_at=moment) else None
+
+
+def _alike(frames: Iterable[Frame]) -> Iterator[Frame]:
+    first = None
+    for frame in frames:
+        first = first or frame
+        if (frame.depth.shape, frame.intrinsics) != (first.depth.shape, first.intrinsics):
+            raise BadInputError(
+                f"{frame.name} and {first.name} are from different cameras; one path is one "
+                "passage, so name separate passages separately"
+            )
+        if (frame.depth_scale_m or MILLIMETRE_M) != (first.depth_scale_m or MILLIMETRE_M):
+            raise BadInputError(f"depth units change at {frame.name}; record it again")
+        yield frame
+
+
+def _best(
+    frames: Iterator[Frame], options: CameraOptions, models: Models, watch: Watcher | None
+) -> list[Frame]:
+    best: BestFrames[Frame] = BestFrames()
+    visits, frames_away = 0, FRAMES
+    while batch := list(islice(frames, FRAMES)):
+        found = segment(options.footage(batch), models)
+        if watch:
+            watch([frame.name for frame in batch], found)
+        for index, frame in enumerate(batch):
+            score, off_centre = _judge(found, index)
+            best.offer(score, frame)
+            if off_centre < 0.15:
+                visits, frames_away = visits + (frames_away >= 3), 0
+            frames_away += off_centre > 0.22
+    if visits > 1:
+        raise BadInputError(
+            f"{visits} animals pass in turn, but one path is one passage; cut it into passages"
+        )
+    if not (chosen := best.chosen()):
+        raise BadInputError("it holds no depth frames; record or export it again")
+    return chosen
+
+
+def _judge(found: Segmentation, frame: int) -> tuple[float, float]:
+    """How good a frame is, and how far along the view its animal is from the middle (0 to 0.5)."""
+    animals = found.animals(frame)
+    if not animals:
+        return 0.0, 0.5
+    pixels = animals[0].pixels
+    offsets = np.argwhere(pixels).mean(axis=0) / pixels.shape - 0.5
+    off_centre = abs(float(offsets[np.argmax(pixels.shape)]))
+    coverage = float((found.depth_m[frame][pixels] > 0).mean())
+    alone_m2 = max(animals[0].area_m2 - sum(other.area_m2 for other in animals[1:]), 0.05)
+    # Coarse steps, so that rounding on another processor picks the same frames.
+    return round(alone_m2 * coverage**2 / (1 + (off_centre / 0.25) ** 2), 2), off_centre

@@ -1,0 +1,94 @@
+"""What did Topline see? The depth frame with the mask, the spine and the measurements on it."""
+
+import textwrap
+
+import cv2
+import numpy as np
+
+from topline.arrays import Depth, Floats, Image, Indices, Mask
+from topline.body.back import CAP, CELL_M
+from topline.body.traits import HEIGHTS_AT, WIDTHS_AT
+from topline.clips.footage import Footage
+from topline.measuring import Measured, Measurement
+
+_WHITE, _BLACK, _AMBER = (255, 255, 255), (0, 0, 0), (0, 200, 255)
+_LINE_PX = 22
+
+
+def draw(footage: Footage, measurement: Measurement, headline: str = "") -> Image:
+    picture = depth_picture(footage, measurement.frame, measurement.mask)
+    outcome = measurement.outcome
+    if not isinstance(outcome, Measured):
+        return captioned(picture, [f"Refused: {outcome.message}"])
+    _draw_back(picture, footage, outcome)
+    traits, floor = outcome.traits, outcome.floor
+    lines = [
+        headline,
+        f"Withers {traits.withers_height_m:.2f} m, hips {traits.hip_height_m:.2f} m, "
+        f"length {traits.body_length_m:.2f} m, width {traits.body_width_m:.2f} m",
+        f"{outcome.frames_used} of {len(footage)} frames; camera {floor.camera_height_m:.2f} m up, "
+        f"tilted {floor.tilt_degrees:.0f} degrees",
+    ]
+    return captioned(picture, lines)
+
+
+def depth_picture(footage: Footage, frame: int, mask: Mask) -> Image:
+    """Grey, nearer is lighter and no data is black; the animal is coloured by its own relief."""
+    depth = footage.depth[frame]
+    picture = cv2.cvtColor(_shades(depth, depth[::8, ::8], 2, 98) // 2 + 50, cv2.COLOR_GRAY2BGR)
+    if mask.any():
+        pixels = mask.view(np.uint8)
+        left, top, width, height = cv2.boundingRect(pixels)
+        box = np.s_[top : top + height, left : left + width]
+        relief = cv2.applyColorMap(_shades(depth[box], depth[mask][::16], 1, 93), cv2.COLORMAP_VIRIDIS)
+        np.copyto(picture[box], relief, where=mask[box][..., None])
+    picture = cv2.bitwise_and(picture, picture, mask=(depth > 0).view(np.uint8))
+    outline, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    cv2.drawContours(picture, outline, -1, _AMBER, 1, cv2.LINE_AA)
+    return np.asarray(picture, np.uint8)
+
+
+def captioned(picture: Image, paragraphs: list[str]) -> Image:
+    lines = [line for text in paragraphs for line in textwrap.wrap(text, picture.shape[1] // 9)]
+    caption = np.full((len(lines) * _LINE_PX + 12, picture.shape[1], 3), 24, np.uint8)
+    for number, line in enumerate(lines, start=1):
+        _write(caption, line, (8, number * _LINE_PX), _WHITE)
+    return np.vstack([picture, caption])
+
+
+def jpeg(picture: Image) -> bytes:
+    return cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes()
+
+
+def _shades(depth: Depth, sample: Depth, near_percent: float, far_percent: float) -> Image:
+    seen = sample[sample > 0]
+    near, far = np.percentile(seen, [near_percent, far_percent]) if seen.size else (0, 1)
+    gain = 255 / max(far - near, 1)
+    return np.asarray(cv2.addWeighted(depth, -gain, depth, 0, far * gain, dtype=cv2.CV_8U), np.uint8)
+
+
+def _draw_back(picture: Image, footage: Footage, measured: Measured) -> None:
+    back, lens = measured.back, footage.intrinsics
+    last = len(back.topline_m) - 1
+
+    def pixels(xy_m: Floats, height_m: Floats) -> Indices:
+        x, y, z = measured.floor.unlevel(np.vstack([xy_m.T, height_m]))
+        return np.rint([x / z * lens.fx + lens.cx, y / z * lens.fy + lens.cy]).T.astype(np.int32)
+
+    spine = pixels(back.spine_xy_m, back.topline_m)
+    cv2.polylines(picture, [spine], False, _BLACK, 2, cv2.LINE_AA)
+    forward = np.gradient(back.spine_xy_m, axis=0) / CELL_M
+    for place in (*WIDTHS_AT.values(), 1.0):
+        row = round(place * last)
+        sideways = np.outer([-0.5, 0.5], (-forward[row, 1], forward[row, 0])) * back.width_m[row]
+        rim_m = np.full(2, back.topline_m[row] - CAP * measured.traits.mean_height_m)
+        ends = pixels(back.spine_xy_m[row] + sideways, rim_m)
+        cv2.polylines(picture, [ends], False, _WHITE, 3 if place == 1 else 1, cv2.LINE_AA)
+    for name in ("hip", "withers"):
+        x, y = spine[round(HEIGHTS_AT[name] * last)].tolist()
+        cv2.circle(picture, (x, y), 4, _BLACK, -1, cv2.LINE_AA)
+        _write(picture, name, (x + 5, y - 6), _BLACK)
+
+
+def _write(picture: Image, text: str, at: tuple[int, int], colour: tuple[int, int, int]) -> None:
+    cv2.putText(picture, text, at, cv2.FONT_HERSHEY_SIMPLEX, 0.5, colour, 1, cv2.LINE_AA)

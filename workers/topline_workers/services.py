@@ -1,0 +1,27 @@
+"""What does a worker talk to? Redis, PostgreSQL, the clip store and the models."""
+
+from dataclasses import dataclass
+
+from topline.clips.queue import ClipQueue
+from topline.clips.store import ClipStore
+from topline.inference.models import Models, open_models
+from topline.settings import Settings
+from topline_db.database import Database
+
+
+@dataclass(frozen=True)
+class Services:
+    queue: ClipQueue
+    database: Database
+    store: ClipStore
+    models: Models
+
+
+def connect(settings: Settings) -> Services:
+    """Call this after the fork: sockets, gRPC channels and ONNX sessions do not survive one."""
+    return Services(
+        ClipQueue(settings.redis),
+        Database(settings.database, wait_s=3),
+        ClipStore(settings.store_url),
+        open_models(settings.triton_address),
+    )
