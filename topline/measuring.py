@@ -1,4 +1,4 @@
-"""What does a passage measure? Frames -> masks -> floor -> backs -> one set of traits, or why not."""
+"""What does a passage measure? Frames -> masks -> floor -> backs -> traits, or why not."""
 
 from collections import Counter
 from dataclasses import dataclass

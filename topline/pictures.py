@@ -40,7 +40,9 @@ def depth_picture(footage: Footage, frame: int, mask: Mask) -> Image:
         pixels = mask.view(np.uint8)
         left, top, width, height = cv2.boundingRect(pixels)
         box = np.s_[top : top + height, left : left + width]
-        relief = cv2.applyColorMap(_shades(depth[box], depth[mask][::16], 1, 93), cv2.COLORMAP_VIRIDIS)
+        relief = cv2.applyColorMap(
+            _shades(depth[box], depth[mask][::16], 1, 93), cv2.COLORMAP_VIRIDIS
+        )
         np.copyto(picture[box], relief, where=mask[box][..., None])
     picture = cv2.bitwise_and(picture, picture, mask=(depth > 0).view(np.uint8))
     outline, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
@@ -64,7 +66,9 @@ def _shades(depth: Depth, sample: Depth, near_percent: float, far_percent: float
     seen = sample[sample > 0]
     near, far = np.percentile(seen, [near_percent, far_percent]) if seen.size else (0, 1)
     gain = 255 / max(far - near, 1)
-    return np.asarray(cv2.addWeighted(depth, -gain, depth, 0, far * gain, dtype=cv2.CV_8U), np.uint8)
+    return np.asarray(
+        cv2.addWeighted(depth, -gain, depth, 0, far * gain, dtype=cv2.CV_8U), np.uint8
+    )
 
 
 def _draw_back(picture: Image, footage: Footage, measured: Measured) -> None:

@@ -20,7 +20,9 @@ def parse_eid(text: str) -> str:
     elif _WHOLE_HEX.fullmatch(spelling):
         country, number = divmod(int(spelling, 16) % 2 ** (_NUMBER_BITS + 10), 2**_NUMBER_BITS)
     elif re.fullmatch(r"\d[.,]\d+E\+?\d+", spelling):
-        raise BadInputError(f"the tag {text!r} lost its digits in a spreadsheet; store tags as text")
+        raise BadInputError(
+            f"the tag {text!r} lost its digits in a spreadsheet; store tags as text"
+        )
     else:
         country = number = 0
     if not 0 < country <= 999 or number >= 10**12:

@@ -20,7 +20,7 @@ _FIRST_ANIMAL = 5_000_000
 
 @app.command()
 def demo(animals: Annotated[int, Option(min=1, max=500)] = 12) -> None:
-    """Send simulated animals through a temporary platform, and show the weights beside the truth."""
+    """Send simulated animals through a temporary platform, and show weights beside the truth."""
     from topline import settings
     from topline.clips.clip import Clip
     from topline.clips.queue import ClipQueue
@@ -29,7 +29,10 @@ def demo(animals: Annotated[int, Option(min=1, max=500)] = 12) -> None:
     from topline.simulator.passage import any_passage
     from topline_db import farms
 
-    with output.progress("Starting PostgreSQL, Redis and the workers") as say, _temporary_platform():
+    with (
+        output.progress("Starting PostgreSQL, Redis and the workers") as say,
+        _temporary_platform(),
+    ):
         with transaction() as db:
             farms.add(db, _FARM, "UTC")
         sender, bodies = Sender(ClipQueue(settings.load().redis)), {}

@@ -18,7 +18,8 @@ Paths = Annotated[
 ]
 CameraName = Annotated[Camera | None, Option("--camera", help="For files that do not say.")]
 IntrinsicsText = Annotated[
-    str | None, Option("--intrinsics", metavar="FX,FY,CX,CY", help="In pixels; better than --camera.")
+    str | None,
+    Option("--intrinsics", metavar="FX,FY,CX,CY", help="In pixels; better than --camera."),
 ]
 CameraHeight = Annotated[
     float | None, Option(metavar="M", help="Above the floor. Found from the frames if not given.")

@@ -42,7 +42,9 @@ def progress(message: str) -> Iterator[Callable[[str], None]]:
     from rich.text import Text
 
     spinner = Spinner("dots", Text(message))
-    with Live(spinner, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()):
+    with Live(
+        spinner, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()
+    ):
         yield lambda words: spinner.update(text=Text(plain(words)))
 
 

@@ -1,6 +1,7 @@
 """How does a database reach this release's schema? By the numbered files in `migrations/`."""
 
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import psycopg
 import yoyo
@@ -14,12 +15,19 @@ def migrate(url: str) -> None:
     """Safe to repeat, and to run from several machines at once."""
     migrations = yoyo.read_migrations(str(_MIGRATIONS))
     try:
-        # yoyo's own lock is a row, which a killed process would leave behind; this one dies with it.
+        # yoyo's own lock is a row, which a killed process leaves behind; this one dies with it.
         with psycopg.connect(url, autocommit=True, connect_timeout=10) as lock:
             lock.execute("SELECT pg_advisory_lock(hashtext('topline migrations'))")
-            with yoyo.get_backend("postgresql+psycopg:" + url.partition(":")[2]) as backend:
+            with yoyo.get_backend(_for_yoyo(url)) as backend:
                 if len(backend.get_applied_migration_hashes()) > len(migrations):
                     raise UnavailableError("a newer Topline wrote this database; upgrade Topline")
                 backend.apply_migrations(backend.to_apply(migrations))
     except psycopg.OperationalError as error:
         raise UnavailableError(f"PostgreSQL: {str(error).splitlines()[0]}") from error
+
+
+def _for_yoyo(url: str) -> str:
+    # Unpinned, yoyo's own tables would move to the schema that has the user's name, once it exists.
+    parts = urlsplit(url)
+    query = "&".join(filter(None, [parts.query, "schema=public"]))
+    return parts._replace(scheme="postgresql+psycopg", query=query).geturl()

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, grey_opening, median_filter
+from scipy.ndimage import gaussian_filter1d, grey_opening, maximum_filter1d, median_filter
 
 from topline.arrays import Floats, Indices
 from topline.body.refusal import Reason, RefusalError
@@ -47,14 +47,19 @@ def build_back(surface: Surface) -> Back:
         np.interp(np.arange(len(spoilt)), np.flatnonzero(~spoilt), profile[~spoilt])
         for profile in (topline_m, width_m)
     )
-    ends = _trunk(topline_m, width_m, surface.top_m)
-    if ends is None:
-        if surface.at_edge.any():
-            raise RefusalError(Reason.CUT_OFF)
-        raise RefusalError(Reason.NOT_CATTLE, "no trunk")
-    around = layers[max(int(min(ends)) - 3, 0) : int(max(ends)) + 4]
-    if ((around[:, :, 2] > 0.2) & (around[:, :, 0] > 0.8 * surface.top_m)).any():
+    # Opening takes off whatever is wide but short: the ears.
+    earless_m = grey_opening(width_m, int(surface.top_m / CELL_M / 7) * 2 + 1, mode="constant")
+    ends = _trunk(topline_m, width_m, earless_m, surface.top_m)
+    at_edge = ((layers[:, :, 2] > 0.2) & (layers[:, :, 0] > 0.8 * surface.top_m)).any(axis=1)
+    near_edge = maximum_filter1d(at_edge, 9)
+    # Only the neck and head may leave the view.
+    if (earless_m[near_edge] > 0.65 * earless_m.max()).any():
         raise RefusalError(Reason.CUT_OFF)
+    if ends is None or near_edge[max(int(min(ends)), 0) : int(max(ends)) + 1].any():
+        raise RefusalError(Reason.CUT_OFF if at_edge.any() else Reason.NOT_CATTLE)
+    extent_m = np.trim_zeros(width_m * (topline_m > 0.5 * surface.top_m))
+    if np.abs(extent_m - extent_m[::-1]).sum() < 0.12 * extent_m.sum():
+        raise RefusalError(Reason.NOT_CATTLE, "both ends alike, like a tank or a bale")
 
     pins, neck = ends
     rows = np.linspace(pins, neck, 2 * round(abs(neck - pins)) + 1)[1::2]
@@ -142,12 +147,10 @@ def _profiles(height_m: Floats, top_m: float) -> tuple[Floats, Floats]:
     return topline_m, gaussian_filter1d(inside.sum(axis=1) * CELL_M, 1.0)
 
 
-def _trunk(topline_m: Floats, width_m: Floats, top_m: float) -> tuple[float, float] | None:
+def _trunk(topline_m: Floats, width_m: Floats, earless_m: Floats, top_m: float) -> tuple[float, float] | None:
     """The fractional rows of the pins and of the base of the neck."""
     tall = top_m / CELL_M
-    # Opening takes off whatever is wide but short: the ears.
-    earless = grey_opening(width_m, int(tall / 7) * 2 + 1, mode="constant")
-    core = earless * np.clip((topline_m / top_m - 0.75) / 0.1, 0, 1)
+    core = earless_m * np.clip((topline_m / top_m - 0.75) / 0.1, 0, 1)
     wide = np.flatnonzero(core > 0.7 * core.max())
     if len(wide) < 0.25 * tall:
         return None
@@ -162,7 +165,7 @@ def _trunk(topline_m: Floats, width_m: Floats, top_m: float) -> tuple[float, flo
         return np.interp(places, np.arange(len(core)), profile, left=0, right=0)
 
     # Seen from the muzzle the width only grows, so a dent in a flank cannot pass for the neck.
-    narrowing = np.maximum.accumulate(ahead(0.7, 1.0, earless)[::-1])[::-1]
+    narrowing = np.maximum.accumulate(ahead(0.7, 1.0, earless_m)[::-1])[::-1]
     shoulders = max(ahead(0.6, 0.2, width_m).mean(), narrowing[0])
     if shoulders < 0.3 * core.max():
         return None

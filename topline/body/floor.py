@@ -55,7 +55,10 @@ def find_floor(
     ground = _bare_ground(depth_m, cattle, lens)
     middle = int(cattle.sum(axis=(1, 2)).argmax())
     animal = lens.points(depth_m[middle], cattle[middle])
-    floor = _widest_plane(ground[:, ::4], animal, fewest=_MIN_SHARE * depth_m[0].size / 4)
+    # Where much of the view gives no depth, that may be the floor, and a small plane a low rail.
+    unseen = np.count_nonzero(depth_m[middle] == 0)
+    fewest = max(_MIN_SHARE * depth_m[middle].size, 0.12 * unseen)
+    floor = _widest_plane(ground[:, ::4], animal, fewest / 4)
     if floor and animal.size:
         floor = _underfoot(floor, ground, animal)
     if camera_height_m is None:
@@ -72,7 +75,9 @@ def _bare_ground(depth_m: Floats, cattle: Mask, lens: Intrinsics) -> Floats:
     """Points [3, N] that face the camera, with whatever moved left out."""
     ordered = np.sort(np.where(cattle, 0, depth_m), axis=0)
     counts = np.count_nonzero(ordered, axis=0)
-    still = np.take_along_axis(ordered, (len(ordered) - np.maximum((counts + 1) // 2, 1))[None], 0)[0]
+    still = np.take_along_axis(ordered, (len(ordered) - np.maximum((counts + 1) // 2, 1))[None], 0)[
+        0
+    ]
     # Walls, rails and the ramps that stereo blurs between them are steep; the floor is not.
     rise = cv2.morphologyEx(still, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
     flat = rise < still * (0.012 + 3 / lens.fx)

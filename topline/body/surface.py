@@ -43,7 +43,9 @@ def lift(depth: Depth, depth_scale_m: float, mask: Mask, lens: Intrinsics, floor
     step = max(1, round(math.sqrt(cv2.countNonZero(pixels) / _POINTS)))
     window = np.s_[top : top + height : step, left : left + width : step]
     inside, depth_m = mask[window], depth[window] * np.float32(depth_scale_m)
-    lens = Intrinsics(lens.fx / step, lens.fy / step, (lens.cx - left) / step, (lens.cy - top) / step)
+    lens = Intrinsics(
+        lens.fx / step, lens.fy / step, (lens.cx - left) / step, (lens.cy - top) / step
+    )
 
     seen = inside & (depth_m > 0)
     if seen.sum() < 0.5 * inside.sum() or not seen.any():

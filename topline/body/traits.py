@@ -16,7 +16,8 @@ WITHERS_M = 0.75, 1.8
 HEIGHTS_AT = {"hip": 0.27, "waist": 0.40, "back": 0.60, "withers": 0.83}
 WIDTHS_AT = {"rump": 0.12, "hip": 0.27, "loin": 0.40, "rib": 0.55, "girth": 0.72, "shoulder": 0.85}
 """Places along the trunk, from 0 at the pins to 1 at the base of the neck."""
-_AGREEMENT = 0.08
+_AGREEMENT = 0.04, 0.08
+"""How far one frame's height and area may lie from the passage's median."""
 
 
 @dataclass(frozen=True)
@@ -99,7 +100,12 @@ def check_cattle(traits: Traits, back: Back) -> None:
         ("{:.2f} times as long as high", length_m / height_m, 0.78, 1.55),
         ("{:.2f} times as wide as high", cap_width_m / height_m, 0.15, 0.55),
         ("{:.1f} times as long as wide", length_m / cap_width_m, 2.2, 6.2),
-        ("hips {:.2f} times the withers", traits.hip_height_m / traits.withers_height_m, 0.88, 1.14),
+        (
+            "hips {:.2f} times the withers",
+            traits.hip_height_m / traits.withers_height_m,
+            0.88,
+            1.14,
+        ),
         ("a back that is not rounded", roundness, 0.012, 0.09),
     ]
     for words, value, low, high in limits:
@@ -109,9 +115,9 @@ def check_cattle(traits: Traits, back: Back) -> None:
 
 def combine(frames: Sequence[Traits]) -> tuple[Traits, list[int]]:
     """The mean of the frames that agree, and which those are, the most typical first."""
-    sizes = np.log([traits.cap_area_m2 * traits.mean_height_m for traits in frames])
-    departures = np.abs(sizes - np.median(sizes))
-    agreeing = [int(frame) for frame in np.argsort(departures) if departures[frame] < _AGREEMENT]
+    sizes = np.log([(traits.mean_height_m, traits.cap_area_m2) for traits in frames])
+    departures = (np.abs(sizes - np.median(sizes, axis=0)) / _AGREEMENT).max(axis=1)
+    agreeing = [int(frame) for frame in np.argsort(departures) if departures[frame] < 1]
     if len(agreeing) < 2 / 3 * len(frames):
         raise RefusalError(Reason.UNSTEADY)
     mean = Traits(*np.mean([astuple(frames[frame]) for frame in agreeing], axis=0).tolist())

@@ -74,14 +74,21 @@ def decode(data: bytes) -> Clip:
         frame[:] = depth_codec.unpack(part, header.height, header.width)
     colour = tuple(map(bytes, parts[len(depth) :]))
     footage = Footage(
-        depth, header.intrinsics, header.depth_scale_m, header.times_s, header.camera_height_m, colour
+        depth,
+        header.intrinsics,
+        header.depth_scale_m,
+        header.times_s,
+        header.camera_height_m,
+        colour,
     )
     return Clip(footage, header.farm, header.lane, header.captured_at, header.eid, header.simulated)
 
 
 def check_length(length: int) -> None:
     if length > MAX_BYTES:
-        raise BadInputError(f"a clip is at most {MAX_BYTES:,} bytes, not {length:,}; keep fewer frames")
+        raise BadInputError(
+            f"a clip is at most {MAX_BYTES:,} bytes, not {length:,}; keep fewer frames"
+        )
 
 
 def _checksum(body: bytes | memoryview) -> bytes:

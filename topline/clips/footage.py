@@ -12,7 +12,6 @@ MAX_FRAMES = 64
 MAX_PIXELS = 32_000_000
 """In all the frames of one clip together, which bounds a worker's memory."""
 MIN_SIDE_PX, MAX_SIDE_PX = 96, 2048
-CAMERA_HEIGHTS_M = 1.0, 8.0
 
 
 def check_size(frames: int, height: int, width: int) -> None:
@@ -28,6 +27,13 @@ def check_size(frames: int, height: int, width: int) -> None:
             f"{frames} frames of {width}x{height}: a clip holds 1 to {MAX_FRAMES} frames and "
             f"at most {MAX_PIXELS:,} pixels; keep only the best frames"
         )
+
+
+def check_mounting(depth_scale_m: float | None, camera_height_m: float | None) -> None:
+    if depth_scale_m is not None and not 1e-5 <= depth_scale_m <= 0.01:
+        raise BadInputError(f"depth units must be 0.00001 to 0.01 m, not {depth_scale_m:g}")
+    if camera_height_m is not None and not 1 <= camera_height_m <= 8:
+        raise BadInputError(f"the camera's height must be 1 to 8 m, not {camera_height_m:g}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,17 +58,11 @@ class Footage:
         frames, height, width = self.depth.shape
         check_size(frames, height, width)
         self.intrinsics.check_fits(width, height)
-        if not 1e-5 <= self.depth_scale_m <= 0.01:
-            raise BadInputError(f"depth units must be 0.00001 to 0.01 m, not {self.depth_scale_m}")
+        check_mounting(self.depth_scale_m, self.camera_height_m)
         if len(self.times_s) != frames or not np.isfinite(self.times_s).all():
             raise BadInputError(f"{frames} frames need {frames} finite times, not {self.times_s}")
         if len(self.colour) not in (0, frames):
             raise BadInputError(f"{frames} depth frames have {len(self.colour)} colour frames")
-        low, high = CAMERA_HEIGHTS_M
-        if self.camera_height_m is not None and not low <= self.camera_height_m <= high:
-            raise BadInputError(
-                f"the camera's height must be {low:g} to {high:g} m, not {self.camera_height_m:g}"
-            )
 
     def __len__(self) -> int:
         return len(self.depth)

@@ -1,4 +1,4 @@
-"""Where does a clip wait? In Redis, from its push to its receipt. Task messages carry only its id."""
+"""Where does a clip wait? In Redis, from push to receipt. Task messages carry only its id."""
 
 import time
 from collections.abc import Iterator

@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
+from tokenize import TokenError
 
 import numpy as np
 from PIL import Image, ImageSequence
@@ -43,9 +44,9 @@ def read_image(path: Path) -> Iterator[Frame]:
 
 
 def read_npy(path: Path) -> Iterator[Frame]:
-    try:
+    try:  # numpy parses the header as Python, and lets the parser's own errors through
         array = np.lib.format.open_memmap(path, mode="r")
-    except (ValueError, SyntaxError) as error:
+    except (ValueError, SyntaxError, TokenError, OverflowError, TypeError) as error:
         raise BadInputError(f"not a whole array of numbers ({error}); use numpy.save") from error
     if array.ndim == 3 and array.shape[2] in (3, 4):
         raise NotDepthError("a colour picture holds no depth; save the depth frames")
@@ -64,7 +65,9 @@ def read_csv(path: Path) -> Iterator[Frame]:
     if re.search(r"\d\"?[;\t]\"?\d", text[-2000:]):  # as a spreadsheet saves it, decimal commas too
         text = text.translate(str.maketrans(",;\t", ".,,"))
     rows = [row for line in text.replace('"', "").splitlines() if (row := line.rstrip(", "))]
-    start = next((at for at, row in enumerate(rows) if re.fullmatch(r"[-+\d., eEnaN]{99,}", row)), None)
+    start = next(
+        (at for at, row in enumerate(rows) if re.fullmatch(r"[-+\d., eEnaN]{99,}", row)), None
+    )
     if start is None:
         raise BadInputError("no rows of depths; export one frame as a grid of metres, in UTF-8")
     try:

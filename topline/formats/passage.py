@@ -11,7 +11,7 @@ import numpy as np
 from topline.camera import Camera, Intrinsics
 from topline.clips import clip_file
 from topline.clips.clip import Clip, could_be_capture_time
-from topline.clips.footage import Footage
+from topline.clips.footage import Footage, check_mounting
 from topline.clips.selection import FRAMES, BestFrames, within_budget
 from topline.errors import BadInputError
 from topline.formats.frame import MILLIMETRE_M, Frame
@@ -32,6 +32,9 @@ class CameraOptions:
     height_m: float | None = None
     depth_scale_m: float | None = None
     colour: bool = False
+
+    def __post_init__(self) -> None:
+        check_mounting(self.depth_scale_m, self.height_m)
 
     def footage(self, frames: list[Frame]) -> Footage:
         first = frames[0]
@@ -75,11 +78,15 @@ def read_passage(
     return Passage(within_budget(options.footage(frames)), _recorded_at(frames[0]))
 
 
-def _read_clip(path: Path, options: CameraOptions, models: Models, watch: Watcher | None) -> Passage:
+def _read_clip(
+    path: Path, options: CameraOptions, models: Models, watch: Watcher | None
+) -> Passage:
     check_file(path)
     clip_file.check_length(path.stat().st_size)
     clip = clip_file.decode(path.read_bytes())
-    footage = replace(clip.footage, camera_height_m=options.height_m or clip.footage.camera_height_m)
+    footage = replace(
+        clip.footage, camera_height_m=options.height_m or clip.footage.camera_height_m
+    )
     if watch:
         watch([f"{path.stem}_{index}" for index in range(len(footage))], segment(footage, models))
     return Passage(footage, clip.captured_at, clip)

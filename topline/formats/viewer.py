@@ -18,11 +18,15 @@ def read_raw(path: Path) -> Iterator[Frame]:
         raise BadInputError(f"a .raw frame does not say its size; put {metadata.name} beside it")
     with metadata.open(encoding="utf-8-sig", errors="replace") as file:
         text = file.read(100_000).replace('"', "").lower()
-    fields = dict(re.findall(r"^ *([^,;\t\n]+?) *[,;\t] *([^;\t\n]*?)[,;\t ]*$", text, re.MULTILINE))
+    fields = dict(
+        re.findall(r"^ *([^,;\t\n]+?) *[,;\t] *([^;\t\n]*?)[,;\t ]*$", text, re.MULTILINE)
+    )
 
     def number(name: str) -> float:
         if not re.fullmatch(r"\d{1,15}([.,]\d+)?", fields.get(name, "")):
-            raise BadInputError(f"{metadata.name} has no number for {name!r}; save the snapshot again")
+            raise BadInputError(
+                f"{metadata.name} has no number for {name!r}; save the snapshot again"
+            )
         return float(fields[name].replace(",", "."))
 
     if fields.get("format", "z16") != "z16":

@@ -33,7 +33,7 @@ class TritonModels:
             part = np.ascontiguousarray(batch[start : start + _MAX_BATCH], np.float32)
             request = grpc.InferInput("input", part.shape, "FP32").set_data_from_numpy(part)
             try:
-                # An empty version asks for the highest; later parts stay with the one that answered.
+                # An empty version asks for the highest; later parts keep to the one that answered.
                 reply = self._client.infer(name, [request], version, client_timeout=_DEADLINE_S)
             except InferenceServerException as error:
                 raise UnavailableError(f"Triton at {self._address}: {error}") from error

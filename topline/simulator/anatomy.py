@@ -82,29 +82,37 @@ def _sections(animal: Animal, poll: float, rng: np.random.Generator) -> Floats:
     back = (1 + hip) / 2 - rng.normal(0.008, 0.008)
     pins = hip - rng.normal(0.03, 0.014)
     crest = 0.04 * animal.bull * animal.maturity + rng.normal(0, 0.008)
-    ridge = 1.55 + 0.4 * beef
-    rump = 0.15 + 0.07 * beef
+    # A dairy rump is a flat shelf of bone. A beef one is a gable over the thighs.
+    ridge, rump, shelf = 1.6 + 0.2 * beef, 0.16 + 0.12 * beef, 2.5 - 0.65 * beef
+    blade, dewlap = 0.29 + 0.06 * beef, (0.04 + 0.07 * beef) * (0.4 + 0.6 * animal.maturity)
     sections = np.array(
         [
-            (-0.015, pins - 0.07, 0.72, 0.15 * hips, 0.08, 2.0),
-            (0.0, pins - 0.025, 0.62, 0.48 * hips, rump - 0.03, 2.4 - 0.4 * beef),
-            (0.05 * length, pins, chest + 0.08, 0.79 * thighs, rump, 2.5 - 0.5 * beef),
-            (0.14 * length, hip - 0.008, chest + 0.05, 0.98 * thighs, rump, 2.3 - 0.2 * beef),
-            (HOOKS * length, hip, chest + 0.07, 1.03 * hips, rump + 0.02, 2.7 - 0.4 * beef),
-            (0.37 * length, (hip + back) / 2, belly + 0.03, flank, 0.29, 2.1),
-            (0.49 * length, back, belly, barrel, 0.31, 1.85 + 0.15 * beef),
-            (0.61 * length, back - 0.003, belly, 0.94 * barrel, 0.31, 1.8 + 0.2 * beef),
-            (0.74 * length, 0.997, chest, girth, 0.31, ridge + 0.1),
-            (WITHERS * length, 1.0, chest, shoulders, 0.28, ridge + 0.05),
-            (0.93 * length, 0.985 + crest, chest + 0.01, 0.95 * shoulders, 0.28, ridge + 0.1),
-            (length, 0.97 + crest, chest + 0.05, 0.42 * shoulders + 0.6 * neck, 0.26, ridge),
-            (length + 0.07, 0.96 + crest, chest + 0.14, 1.1 * neck, 0.19, 1.8),
-            (poll - 0.11, 0.955, 0.71, 0.9 * neck, 0.11, 2.0),
-            (poll - 0.04, 0.96, 0.74, 0.06 + 0.5 * neck, 0.09, 2.1),
-            (poll, 0.97, 0.75, 0.10 + 0.3 * neck, 0.06, 2.8),
-            (poll + 0.10, 0.96, 0.75, 0.11 + 0.3 * neck, 0.06, 2.8),
-            (poll + 0.24, 0.935, 0.81, 0.10, 0.06, 2.3),
-            (poll + 0.32, 0.925, 0.82, 0.105, 0.05, 2.3),
+            (-0.015, pins - 0.07, 0.65, 0.15 * hips, 0.1, 2.0),
+            (0.0, pins - 0.02, 0.54, 0.48 * hips, rump - 0.03, shelf - 0.1),
+            (0.05 * length, pins, chest + 0.04, 0.79 * thighs, rump, shelf),
+            (
+                0.14 * length,
+                hip - 0.008,
+                chest + 0.02,
+                0.98 * thighs,
+                rump,
+                shelf - 0.1 + 0.2 * beef,
+            ),
+            (HOOKS * length, hip, chest + 0.05, 1.05 * hips, rump, shelf + 0.25),
+            (0.37 * length, (hip + back) / 2, belly + 0.02, flank, 0.3, 2.1),
+            (0.49 * length, back, belly, barrel, 0.32, 1.85 + 0.15 * beef),
+            (0.61 * length, back - 0.003, belly, 0.94 * barrel, 0.32, 1.8 + 0.2 * beef),
+            (0.74 * length, 0.997, chest, girth, 0.32, ridge + 0.1),
+            (WITHERS * length, 1.0, chest, shoulders, blade, ridge),
+            (0.93 * length, 0.985 + crest, chest, 0.97 * shoulders, blade, ridge + 0.05),
+            (length, 0.97 + crest, chest + 0.01, 0.45 * shoulders + 0.6 * neck, blade, ridge),
+            (length + 0.07, 0.96 + crest, chest + 0.15 - dewlap, 1.1 * neck, 0.21, 1.8),
+            (poll - 0.11, 0.955, 0.7 - dewlap, 0.9 * neck, 0.13, 2.0),
+            (poll - 0.04, 0.96, 0.71 - dewlap / 2, 0.06 + 0.5 * neck, 0.1, 2.1),
+            (poll, 0.97, 0.71, 0.11 + 0.3 * neck, 0.06, 2.8),
+            (poll + 0.10, 0.96, 0.72, 0.12 + 0.3 * neck, 0.06, 2.8),
+            (poll + 0.24, 0.935, 0.79, 0.115, 0.06, 2.3),
+            (poll + 0.32, 0.925, 0.81, 0.115, 0.05, 2.3),
             (poll + 0.345, 0.90, 0.84, 0.05, 0.03, 2.0),
         ]
     )
@@ -184,8 +192,8 @@ def _legs(animal: Animal) -> list[Mesh]:
     muscle = animal.hips / 0.4
     levels = [0.8, chest + 0.06, 0.34, 0.28, 0.12, 0.0]
     hind_x = 0.13 * length + np.array([0.02, 0.01, -0.08, -0.09, -0.08, -0.05])
-    hind_radii = [0.09 * muscle, 0.135 * muscle, 0.05, 0.04, 0.028, 0.042]
-    fore_radii = [0.03 * muscle, 0.08 * muscle, 0.04, 0.036, 0.027, 0.042]
+    hind_radii = [0.09 * muscle, 0.15 * muscle, 0.065, 0.052, 0.034, 0.047]
+    fore_radii = [0.03 * muscle, 0.09 * muscle, 0.052, 0.044, 0.033, 0.047]
     legs = []
     for side in (1, -1):
         hind = [(x, side * 0.25 * animal.hips, z) for x, z in zip(hind_x, levels, strict=True)]

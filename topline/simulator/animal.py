@@ -21,7 +21,7 @@ class Kind(StrEnum):
 # cannot see, does not follow from the widths that it can.
 _NORMS = {
     Kind.DAIRY: {
-        "withers_height_m": (0.82, 1.40, 0.055),
+        "withers_height_m": (0.84, 1.39, 0.06),
         "length": (0.93, 1.15, 0.035),
         "depth": (0.42, 0.545, 0.025),
         "barrel": (0.30, 0.48, 0.055),
@@ -30,7 +30,7 @@ _NORMS = {
         "neck": (0.115, 0.14, 0.08),
     },
     Kind.BEEF: {
-        "withers_height_m": (0.80, 1.29, 0.055),
+        "withers_height_m": (0.83, 1.26, 0.065),
         "length": (0.98, 1.25, 0.035),
         "depth": (0.44, 0.56, 0.025),
         "barrel": (0.33, 0.57, 0.055),
@@ -84,7 +84,7 @@ def draw_animal(seed: int, kind: Kind | None = None, maturity: float | None = No
     shape = {}
     for name, (newborn, mature, spread) in _NORMS[kind].items():
         # Young cattle fill out before they reach their height.
-        growth = maturity if name == "withers_height_m" else 1 - (1 - maturity) ** 1.5
+        growth = maturity if name == "withers_height_m" else 1 - (1 - maturity) ** 1.8
         sex = 1 + bull * maturity * _BULL_GAINS.get(name, 0.0)
         individual = 1 + spread * np.clip(rng.normal(), -2.7, 2.7)
         shape[name] = float((newborn + (mature - newborn) * growth) * sex * individual)

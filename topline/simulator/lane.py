@@ -1,4 +1,4 @@
-"""What stands around the animal? Floors, rails, chutes, gates and clutter. The lane runs along x."""
+"""What stands around the animal? Rails, chutes, gates and clutter. The lane runs along x."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -112,7 +112,10 @@ def _clutter(rng: Generator, half_width: float) -> list[Mesh]:
     for _ in range(rng.integers(0, 6)):
         size, z = rng.uniform(0.08, 0.45), rng.uniform(0.1, 1.7)
         long = size * rng.uniform(1, 3)
-        x, y = rng.uniform(-3, 3), rng.choice([1, -1]) * (half_width + size + rng.uniform(0.15, 1.2))
+        x, y = (
+            rng.uniform(-3, 3),
+            rng.choice([1, -1]) * (half_width + size + rng.uniform(0.15, 1.2)),
+        )
         shapes = [
             box((-long, long), (-size, size), (-0.2, z)),
             bar((0, 0, -0.2), (0, 0, z), size, around=12),

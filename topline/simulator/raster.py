@@ -42,7 +42,9 @@ def _fragments(triangles: Floats, width: int, height: int) -> tuple[Indices, Flo
     return (rows * width)[span] + columns, at_left[span] + slope_x[face][span] * columns
 
 
-def inverse_depth(points: Floats, faces: Indices, lens: Intrinsics, size: tuple[int, int]) -> Floats:
+def inverse_depth(
+    points: Floats, faces: Indices, lens: Intrinsics, size: tuple[int, int]
+) -> Floats:
     """1 / depth [H, W] of the nearest surface, 0 where there is none.
 
     `points` [N, 3] are in the camera's frame. Faces that reach behind the lens are left out.

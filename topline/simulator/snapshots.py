@@ -89,6 +89,9 @@ def _bystanders(rng: Generator, body: Body, lane: Lane, pose: Pose) -> list[Mesh
         x, y = pose.x_m - body.length_m / 2 - rng.uniform(0.35, 1.0), pose.y_m
         if rng.random() < 0.6:
             clear = body.width_m / 2 if lane.layout is Layout.OPEN else lane.half_width_m
-            x, y = rng.uniform(-1.8, 1.8), y + rng.choice([1, -1]) * (clear + rng.uniform(0.25, 0.7))
+            x, y = (
+                rng.uniform(-1.8, 1.8),
+                y + rng.choice([1, -1]) * (clear + rng.uniform(0.25, 0.7)),
+            )
         others.append(figure(rng).placed(x, y, rng.uniform(0, 2 * np.pi)))
     return others

@@ -57,7 +57,6 @@ def _augmented(example: Floats, rng: Generator) -> Floats:
 def fit(examples: Floats, steps: int, seed: int = 0) -> LAED:
     """Trains with the paper's loss and optimiser, on a GPU where there is one."""
     torch.manual_seed(seed)
-    torch.set_flush_denormal(True)
     rng = np.random.default_rng(seed)
     device = "cuda" if torch.cuda.is_available() else "cpu"
     network = LAED(SMALL).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]

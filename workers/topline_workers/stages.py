@@ -31,7 +31,9 @@ def estimate_passage(services: Services, clip_id: str) -> None:
     with services.database.transaction() as db:
         passage = passages.find(db, clip_id)
         if passage and passage.traits and passage.awaits_estimate:
-            db.run("passages.add_estimate", id=clip_id, **asdict(starter().estimate(passage.traits)))
+            db.run(
+                "passages.add_estimate", id=clip_id, **asdict(starter().estimate(passage.traits))
+            )
             passage = passages.find(db, clip_id)
     if passage:
         _close(services, passage)

@@ -34,7 +34,9 @@ def start(home: Path, servers: Sequence[Program], services: Sequence[Program]) -
         "silent": "true",
         "umask": "077",
     }
-    for priority, (group, programs) in enumerate({"servers": servers, "services": services}.items()):
+    for priority, (group, programs) in enumerate(
+        {"servers": servers, "services": services}.items()
+    ):
         names = ",".join(program.name for program in programs)
         config[f"group:{group}"] = {"programs": names, "priority": str(priority)}
         for program in programs:

@@ -71,7 +71,10 @@ def prepare(home: Path, grpc_port: int, metrics_port: int) -> Program:
     libraries = [sysconfig.get_config_var("LIBDIR"), str(packages / "nvidia_pytriton.libs")]
     return Program(
         "triton",
-        [str(server / "bin/tritonserver"), *(f"--{name}={value}" for name, value in options.items())],
+        [
+            str(server / "bin/tritonserver"),
+            *(f"--{name}={value}" for name, value in options.items()),
+        ],
         {
             "PATH": f"{environment / 'bin'}:{os.environ['PATH']}",
             "LD_LIBRARY_PATH": ":".join(libraries),

@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: setup demo test lint benchmarks pins programs
+
+setup: programs .venv/everything
+	@if [ "$$(uname)" = Linux ]; then $(BIN)/python -m topline_cli.stack.triton_server; fi
+
+demo: programs .venv/base
+	$(BIN)/topline demo
+
+test: setup lint
+	$(BIN)/pytest
+
+lint: .venv/everything
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmarks: setup
+	$(BIN)/python -m benchmarks
+
+pins: .venv/everything
+	$(BIN)/uv pip compile --quiet --all-extras --no-header --no-annotate \
+		--constraint constraints.txt pyproject.toml | grep -vE '^(cuda|nvidia|triton=)' > .venv/pins
+	mv .venv/pins constraints.txt
+
+programs:
+	@sh scripts/install-programs.sh
+
+.venv/base: pyproject.toml constraints.txt
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(PIP) --editable .
+	touch $@
+
+.venv/everything: .venv/base
+	$(PIP) --editable '.[camera,train,dev]'
+	touch $@

@@ -1,0 +1,1 @@
+"""Speed and accuracy figures, each beside a baseline from the same run."""

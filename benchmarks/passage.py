@@ -1,0 +1,73 @@
+"""How fast is one passage, from clip bytes to estimate, against the paper's LAED on one frame?"""
+
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from benchmarks.accuracy import FIRST_ANIMAL, real_footage, weigh
+from benchmarks.timing import median_s
+from topline.camera import Camera
+from topline.clips import clip_file
+from topline.clips.clip import Clip
+from topline.clips.footage import Footage
+from topline.inference.models import LocalModels, Models
+from topline.simulator.anatomy import build
+from topline.simulator.animal import draw_animal
+from topline.simulator.passage import scene_for, walk
+from topline.simulator.scene import draw_rig
+
+
+def grown_passage(number: int, frames: int = 8, size: tuple[int, int] = (848, 480)) -> Footage:
+    rng = np.random.default_rng([FIRST_ANIMAL, number])
+    body, rig = build(draw_animal(FIRST_ANIMAL + number, maturity=1.0)), draw_rig(rng, Camera.D435)
+    rig = replace(rig, size=size, intrinsics=Camera.D435.intrinsics(*size))
+    return walk(rng, body, scene_for(rng, body, rig), frames).footage
+
+
+def paper_frame_s() -> float:
+    import torch
+
+    from topline.training.laed import LAED, PAPER
+
+    torch.set_num_threads(1)
+    network, frame = LAED(PAPER).eval(), torch.rand(1, 1, 480, 848)
+    with torch.inference_mode():
+        return median_s(lambda: network(frame), runs=3)
+
+
+def from_bytes(data: bytes, models: Models) -> None:
+    clip = clip_file.decode(data)
+    if not (clip.id and weigh(clip.footage, models)):
+        raise ValueError("a refusal does less work than a weight, so it cannot be timed for one")
+
+
+def run(real: Path | None) -> Iterator[str]:
+    cv2.setNumThreads(1)
+    models, baseline_s = LocalModels(), paper_frame_s()
+    yield f"paper-size LAED, one 848x480 frame, PyTorch eager: {baseline_s * 1000:.0f} ms"
+    passages = {
+        "simulated, 8 x 848x480": grown_passage(0),
+        "simulated, 1 x 848x480": grown_passage(1, frames=1),
+        "simulated, 32 x 1280x720": grown_passage(2, 32, (1280, 720)),
+    }
+    if real:
+        passages["real Holstein, 8 x 848x480"] = real_footage(real, "holstein-lane", models)
+    for name, footage in passages.items():
+        data = clip_file.encode(Clip(footage, "farm", "lane", datetime.now(UTC)))
+        library_s = median_s(partial(from_bytes, data, models), runs=15)
+        with tempfile.NamedTemporaryFile(suffix=".clip") as file:
+            Path(file.name).write_bytes(data)
+            command = [sys.executable, "-m", "topline_cli", "measure", file.name]
+            command_s = median_s(partial(subprocess.check_output, command), runs=3)
+        yield (
+            f"{name} ({len(data) / 1e6:.2f} MB): library {library_s * 1000:.1f} ms = "
+            f"1/{baseline_s / library_s:.0f}; cold topline measure {command_s:.2f} s"
+        )

@@ -1,0 +1,41 @@
+import os
+from pathlib import Path
+
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+import pytest
+from hypothesis import settings
+
+from tests.support.platform import Platform
+from topline.inference.models import LocalModels
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("quick")
+
+# No test may reach a platform of the developer's own.
+REAL_DATA = os.environ.get("TOPLINE_REAL_DATA")
+for name in [name for name in os.environ if name.startswith("TOPLINE_")]:
+    del os.environ[name]
+
+
+@pytest.fixture(autouse=True)
+def empty_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("TOPLINE_HOME", str(tmp_path / "home"))
+
+
+@pytest.fixture(scope="session")
+def real():
+    if not REAL_DATA:
+        pytest.skip("TOPLINE_REAL_DATA does not name the folder of real frames")
+    return Path(REAL_DATA)
+
+
+@pytest.fixture(scope="session")
+def models():
+    return LocalModels()
+
+
+@pytest.fixture(scope="module")
+def platform(tmp_path_factory):
+    with Platform(tmp_path_factory.mktemp("a home's 100%")).running() as running:
+        yield running
