@@ -6,7 +6,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from topline.arrays import Floats, Mask
+from topline.arrays import Floats, Indices, Mask
 from topline.errors import BadInputError
 
 
@@ -29,6 +29,11 @@ class Intrinsics:
         x, y = self.rays(columns.astype(np.float32), rows.astype(np.float32))
         z = depth_m[rows, columns]
         return np.stack([x * z, y * z, z], dtype=np.float32)
+
+    def pixels(self, points: Floats) -> Indices:
+        """[N, (column, row)] where points [3, N] in the camera's frame appear."""
+        x, y = points[:2] / np.maximum(points[2], 0.05)
+        return np.rint([x * self.fx + self.cx, y * self.fy + self.cy]).T.astype(np.int32, order="C")
 
     def resized(self, scale_x: float, scale_y: float) -> "Intrinsics":
         """The same lens, for frames resized by these factors."""

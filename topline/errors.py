@@ -18,7 +18,9 @@ class MissingExtraError(BadInputError):
     """The job needs an optional part of the package."""
 
     def __init__(self, job: str, extra: str) -> None:
-        super().__init__(f'{job} needs the {extra} extra: in the source, pip install ".[{extra}]"')
+        super().__init__(
+            f'the {extra} extra is needed for {job}: in the source, pip install ".[{extra}]"'
+        )
 
 
 def first_problem(error: "ValidationError") -> str:

@@ -85,6 +85,8 @@ def _measure_frames(
 def _the_animal(in_view: list[Blob]) -> Blob:
     """The head of the next animal may show, but nothing that could be taken for this one."""
     first, *others = in_view
-    if any(other.area_m2 > (0.2 if other.whole else 0.6) * first.area_m2 for other in others):
-        raise RefusalError(Reason.TWO_ANIMALS)
+    for other in others:
+        large = other.area_m2 > (0.2 if other.whole else 0.6) * first.area_m2
+        if large or (other.off_centre < first.off_centre - 0.05 and other.whole):
+            raise RefusalError(Reason.TWO_ANIMALS)
     return first

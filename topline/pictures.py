@@ -76,8 +76,7 @@ def _draw_back(picture: Image, footage: Footage, measured: Measured) -> None:
     last = len(back.topline_m) - 1
 
     def pixels(xy_m: Floats, height_m: Floats) -> Indices:
-        x, y, z = measured.floor.unlevel(np.vstack([xy_m.T, height_m]))
-        return np.rint([x / z * lens.fx + lens.cx, y / z * lens.fy + lens.cy]).T.astype(np.int32)
+        return lens.pixels(measured.floor.unlevel(np.vstack([xy_m.T, height_m])))
 
     spine = pixels(back.spine_xy_m, back.topline_m)
     cv2.polylines(picture, [spine], False, _BLACK, 2, cv2.LINE_AA)

@@ -30,10 +30,14 @@ class Settings(BaseSettings):
     redis_url: SecretStr | None = None
     triton_address: str | None = None
     """`host:port` of Triton's gRPC service. Without one, models run inside each worker."""
+    api_url: str | None = None
+    """As farms reach it."""
+    api_certificate: Path | None = None
+    """For devices to pin, where no public authority signed it."""
     store_url: str = Field(default_factory=lambda: str(home() / "clips"))
     store_max_gb: PositiveFloat = 20
     store_max_days: PositiveFloat = 90
-    redis_max_mb: int = Field(1024, ge=32)
+    redis_max_mb: int = Field(default=1024, ge=32)
     """For the Redis that `topline up` starts."""
 
     @classmethod

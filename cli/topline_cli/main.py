@@ -6,7 +6,7 @@ import sys
 import typer
 
 from topline.errors import BadInputError, UnavailableError
-from topline_cli import build, demo, farms, measure, passages, running, send
+from topline_cli import build, capture, demo, devices, farms, measure, passages, running, send
 from topline_cli.output import complain
 
 app = typer.Typer(
@@ -17,6 +17,8 @@ app = typer.Typer(
 )
 for commands in (measure, demo, running, send):
     app.add_typer(commands.app)
+app.add_typer(capture.app, name="capture")
+app.add_typer(devices.app, name="device")
 app.add_typer(farms.app, name="farm")
 app.add_typer(passages.app, name="passage")
 app.add_typer(build.app, name="build")

@@ -4,6 +4,7 @@ import json
 import re
 import signal
 import time
+from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Option, Typer
@@ -11,6 +12,8 @@ from typer import Option, Typer
 from topline_cli import options, output
 
 app = Typer()
+Certificate = Annotated[Path | None, Option(metavar="PEM", resolve_path=True, help="For TLS.")]
+Key = Annotated[Path | None, Option(metavar="PEM", resolve_path=True, help="The certificate's.")]
 
 
 @app.command()
@@ -18,13 +21,28 @@ def up(
     detach: Annotated[bool, Option("--detach", help="Return, and leave it running.")] = False,
     triton: Annotated[bool, Option("--triton", help="Run the models in a Triton server.")] = False,
     workers: Annotated[int, Option(min=1, max=64, help="Measure workers; each uses a core.")] = 1,
+    host: Annotated[
+        str | None, Option(metavar="NAME", help="Serve farms over TLS under this name or address.")
+    ] = None,
+    port: Annotated[int | None, Option(min=1, max=65_535, help="Of the API.")] = None,
+    certificate: Certificate = None,
+    key: Key = None,
 ) -> None:
     """Start the whole platform on this machine, stored under TOPLINE_HOME."""
     from topline import settings
     from topline_cli.stack import platform
 
     with output.progress("Starting"):
-        platform.up(platform.Plan(workers=workers, triton=triton))
+        platform.up(
+            platform.Plan(
+                workers=workers,
+                triton=triton,
+                host=host,
+                port=port,
+                certificate=certificate,
+                key=key,
+            )
+        )
     stop_with = "topline down" if detach else "Ctrl-C"
     print(f"Topline is up in {settings.home()}. Stop it with {stop_with}.", flush=True)
     if detach:
@@ -56,9 +74,9 @@ def status(as_json: options.Json = False) -> None:
 
     given, pids = settings.load(), platform.pids()
     addresses = {
-        "database_url": given.database_url and given.database,
-        "redis_url": given.redis_url and given.redis,
-        "api_url": None,
+        "database_url": given.database if given.database_url else None,
+        "redis_url": given.redis if given.redis_url else None,
+        "api_url": given.api_url,
         "metrics_url": None,
         "triton_address": given.triton_address,
     }
@@ -91,3 +109,14 @@ def worker(job: Literal["measure", "estimate", "housekeeping"]) -> None:
         housekeeping.run(settings.load())
     else:
         tasks.run_worker(settings.load(), job)
+
+
+@app.command()
+def api(
+    listen: str = "127.0.0.1", port: int = 8000, certificate: Certificate = None, key: Key = None
+) -> None:
+    """Run the API in the foreground, against the servers in the settings."""
+    from topline import settings
+    from topline_api.app import serve
+
+    serve(settings.load(), listen, port, certificate, key)

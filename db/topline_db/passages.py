@@ -15,6 +15,7 @@ from topline_db.database import Transaction
 @dataclass(frozen=True)
 class StoredPassage:
     id: str
+    farm: str
     held: bool
     captured_at: datetime
     time_zone: str
@@ -32,12 +33,13 @@ class StoredPassage:
     def receipt(self) -> Receipt:
         if self.held:
             reason = (
-                f"it cannot have been captured at {self.captured_at:%Y-%m-%d %H:%M %Z}; "
+                f"its capture time, {self.captured_at:%Y-%m-%d %H:%M %Z}, is in doubt; "
                 f"run topline passage retime {self.id} --at TIME"
             )
-            return Receipt(clip_id=self.id, outcome=Outcome.HELD, reason=reason)
+            return Receipt(clip_id=self.id, farm=self.farm, outcome=Outcome.HELD, reason=reason)
         return Receipt(
             clip_id=self.id,
+            farm=self.farm,
             outcome=Outcome.MEASURED if self.traits else Outcome.REFUSED,
             reason=self.refusal_message,
             weight_kg=self.weight_kg,
@@ -70,7 +72,7 @@ def add(
         eid=clip.eid,
         captured_at=clip.captured_at,
         received_at=received_at,
-        held=not could_be_capture_time(clip.captured_at, received_at),
+        held=clip.time_in_doubt or not could_be_capture_time(clip.captured_at, received_at),
         simulated=clip.simulated,
         stored_bytes=stored_bytes,
         segmenter_version=measurement.segmenter_version,

@@ -48,7 +48,7 @@ def build_back(surface: Surface) -> Back:
         for profile in (topline_m, width_m)
     )
     # Opening takes off whatever is wide but short: the ears.
-    earless_m = grey_opening(width_m, int(surface.top_m / CELL_M / 7) * 2 + 1, mode="constant")
+    earless_m = grey_opening(width_m, (int(surface.top_m / CELL_M / 7) * 2 + 1,), mode="constant")
     ends = _trunk(topline_m, width_m, earless_m, surface.top_m)
     at_edge = ((layers[:, :, 2] > 0.2) & (layers[:, :, 0] > 0.8 * surface.top_m)).any(axis=1)
     near_edge = maximum_filter1d(at_edge, 9)
@@ -63,7 +63,9 @@ def build_back(surface: Surface) -> Back:
 
     pins, neck = ends
     rows = np.linspace(pins, neck, 2 * round(abs(neck - pins)) + 1)[1::2]
-    height_m, guessed, _, _ = cv2.split(_at_rows(layers if pins < neck else layers[:, ::-1], rows))
+    height_m, guessed, _, _ = (
+        _at_rows(layers if pins < neck else layers[:, ::-1], rows).transpose(2, 0, 1).copy()
+    )
     topline_m = _at_rows(topline_m, rows)
     hole_share = float(guessed[height_m > (topline_m - CAP * surface.top_m)[:, None]].mean())
     if hole_share > MAX_HOLES or spoilt[rows.astype(int).clip(0, len(spoilt) - 1)].mean() > 0.4:
@@ -77,7 +79,7 @@ def _at_rows(values: Floats, rows: Floats) -> Floats:
     """Interpolates along the first axis."""
     before = np.clip(rows.astype(int), 0, len(values) - 2)
     share = np.clip(rows - before, 0, 1).astype(np.float32).reshape(-1, *[1] * (values.ndim - 1))
-    return values[before] * (1 - share) + values[before + 1] * share
+    return np.asarray(values[before] * (1 - share) + values[before + 1] * share)
 
 
 def _from_above(surface: Surface) -> tuple[Floats, Floats]:
@@ -110,7 +112,7 @@ def _from_above(surface: Surface) -> tuple[Floats, Floats]:
     blurred = cv2.GaussianBlur(cv2.merge([total.reshape(shape) for total in sums]), (5, 5), 0.8)
     cover, *totals = cv2.split(blurred)
     scale = (cover > 0.2) / np.maximum(cover, 0.2)
-    layers = cv2.merge([total * scale for total in totals])
+    layers = np.asarray(cv2.merge([total * scale for total in totals]), np.float32)
     return layers, np.vstack([axes, corner @ axes]) * CELL_M
 
 
@@ -133,7 +135,7 @@ def _straightened(layers: Floats, top_m: float) -> tuple[Floats, Floats]:
     across = np.arange(-reach, reach + 1)
     from_row = (spine[:, :1] - across * np.sin(angle)).astype(np.float32)
     from_column = (spine[:, 1:] + across * np.cos(angle)).astype(np.float32)
-    return cv2.remap(layers, from_column, from_row, cv2.INTER_LINEAR), spine
+    return np.asarray(cv2.remap(layers, from_column, from_row, cv2.INTER_LINEAR), np.float32), spine
 
 
 def _profiles(height_m: Floats, top_m: float) -> tuple[Floats, Floats]:
@@ -147,7 +149,9 @@ def _profiles(height_m: Floats, top_m: float) -> tuple[Floats, Floats]:
     return topline_m, gaussian_filter1d(inside.sum(axis=1) * CELL_M, 1.0)
 
 
-def _trunk(topline_m: Floats, width_m: Floats, earless_m: Floats, top_m: float) -> tuple[float, float] | None:
+def _trunk(
+    topline_m: Floats, width_m: Floats, earless_m: Floats, top_m: float
+) -> tuple[float, float] | None:
     """The fractional rows of the pins and of the base of the neck."""
     tall = top_m / CELL_M
     core = earless_m * np.clip((topline_m / top_m - 0.75) / 0.1, 0, 1)
@@ -162,7 +166,7 @@ def _trunk(topline_m: Floats, width_m: Floats, earless_m: Floats, top_m: float) 
     # The trunk ends where the width has come most of the way down from shoulders to neck.
     def ahead(start: float, span: float, profile: Floats) -> Floats:
         places = pins + forward * (start * tall + 0.5 + np.arange(span * tall))
-        return np.interp(places, np.arange(len(core)), profile, left=0, right=0)
+        return np.asarray(np.interp(places, np.arange(len(core)), profile, left=0, right=0))
 
     # Seen from the muzzle the width only grows, so a dent in a flank cannot pass for the neck.
     narrowing = np.maximum.accumulate(ahead(0.7, 1.0, earless_m)[::-1])[::-1]

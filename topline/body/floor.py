@@ -124,7 +124,7 @@ def _could_be_floor(planes: Floats, animal_centre: Floats | None) -> Mask:
     level: Mask = planes[..., 2] > nearness * np.cos(np.radians(MAX_TILT_DEGREES))
     if animal_centre is None:
         return level
-    return level & (1 - planes @ animal_centre > _LOWEST_BACK_M * nearness)
+    return np.asarray(level & (1 - planes @ animal_centre > _LOWEST_BACK_M * nearness))
 
 
 def _underfoot(floor: Floor, ground: Floats, animal: Floats) -> Floor:

@@ -53,13 +53,13 @@ def lift(depth: Depth, depth_scale_m: float, mask: Mask, lens: Intrinsics, floor
     heights = np.zeros(inside.shape, np.float32)
     heights[seen] = floor.level(lens.points(depth_m, seen))[2]
     top_m = float(np.percentile(heights[seen][::7], 75))
-    in_the_way = (heights > top_m + _OBSTACLE_M).view(np.uint8)
-    in_the_way = cv2.dilate(in_the_way, np.ones((7, 7), np.uint8))
-    seen &= in_the_way == 0
+    too_high = (heights > top_m + _OBSTACLE_M).view(np.uint8)
+    in_the_way = cv2.dilate(too_high, np.ones((7, 7), np.uint8)) > 0
+    seen &= ~in_the_way
     side = 2 * round(_LARGE_HOLE_M / 2 * lens.fx / max(floor.camera_height_m - top_m, 0.5)) + 1
     holes = cv2.medianBlur((depth_m == 0).view(np.uint8), 3)
     large = cv2.erode(holes, np.ones((side, side), np.uint8), borderValue=0)
-    blind = (cv2.dilate(large, np.ones((side + 4, side + 4), np.uint8)) | in_the_way) > 0
+    blind = (cv2.dilate(large, np.ones((side + 4, side + 4), np.uint8)) > 0) | in_the_way
     # Low pixels are legs, or floor that the mask's rim took in; they must not fill a hole.
     depth_m = np.where(seen, depth_m, _spread(depth_m, seen & (heights > 0.6 * top_m)))
     inside = inside & (depth_m > 0)

@@ -39,6 +39,8 @@ class Clip:
     captured_at: datetime
     eid: str | None = None
     simulated: bool = False
+    time_in_doubt: bool = False
+    """The clock that gave `captured_at` is known to be unreliable."""
 
     def __post_init__(self) -> None:
         check_name("farm", self.farm)

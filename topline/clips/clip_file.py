@@ -20,6 +20,7 @@ _SIGNATURE = b"TOPLINE\n"
 _START = struct.Struct("<8sHH")
 """Signature, version, length of the header."""
 _CHECKSUM_BYTES = 4
+_LABELS = "farm", "lane", "captured_at", "eid", "simulated", "time_in_doubt"
 
 
 class _Header(BaseModel, extra="forbid", allow_inf_nan=False):
@@ -28,6 +29,7 @@ class _Header(BaseModel, extra="forbid", allow_inf_nan=False):
     captured_at: AwareDatetime
     eid: str | None
     simulated: bool
+    time_in_doubt: bool
     width: int
     height: int
     intrinsics: Intrinsics
@@ -47,6 +49,7 @@ def encode(clip: Clip) -> bytes:
         captured_at=clip.captured_at,
         eid=clip.eid,
         simulated=clip.simulated,
+        time_in_doubt=clip.time_in_doubt,
         width=footage.depth.shape[2],
         height=footage.depth.shape[1],
         intrinsics=footage.intrinsics,
@@ -56,10 +59,7 @@ def encode(clip: Clip) -> bytes:
         depth_bytes=[len(frame) for frame in frames],
         colour_bytes=[len(frame) for frame in footage.colour],
     )
-    text = header.model_dump_json().encode()
-    body = b"".join([_START.pack(_SIGNATURE, VERSION, len(text)), text, *frames, *footage.colour])
-    check_length(len(body) + _CHECKSUM_BYTES)
-    return body + _checksum(body)
+    return _seal(header, b"".join([*frames, *footage.colour]))
 
 
 def decode(data: bytes) -> Clip:
@@ -81,7 +81,13 @@ def decode(data: bytes) -> Clip:
         header.camera_height_m,
         colour,
     )
-    return Clip(footage, header.farm, header.lane, header.captured_at, header.eid, header.simulated)
+    return Clip(footage, **{name: getattr(header, name) for name in _LABELS})
+
+
+def relabel(data: bytes, **labels: object) -> bytes:
+    """The same frames under another tag or time, without unpacking them."""
+    header, payload = _open(data)
+    return _seal(header.model_copy(update=labels), payload)
 
 
 def check_length(length: int) -> None:
@@ -89,6 +95,13 @@ def check_length(length: int) -> None:
         raise BadInputError(
             f"a clip is at most {MAX_BYTES:,} bytes, not {length:,}; keep fewer frames"
         )
+
+
+def _seal(header: _Header, payload: bytes | memoryview) -> bytes:
+    text = header.model_dump_json().encode()
+    body = b"".join([_START.pack(_SIGNATURE, VERSION, len(text)), text, payload])
+    check_length(len(body) + _CHECKSUM_BYTES)
+    return body + _checksum(body)
 
 
 def _checksum(body: bytes | memoryview) -> bytes:

@@ -155,15 +155,28 @@ class ClipQueue:
         with self._redis():
             self._finish(keys, [clip_id, receipt.model_dump_json(), _RECEIPT_S])
 
-    def standing(self, clip_ids: list[str]) -> list[Receipt | bool]:
-        """For each clip its receipt, else whether it is still waiting. If not, push it again."""
+    def standing(self, clip_ids: list[str], farm: str | None = None) -> list[Receipt | bool]:
+        """For each clip its receipt, else whether it is still waiting. If not, push it again.
+
+        With `farm`, other farms' clips are as good as unknown.
+        """
         with self._redis() as client:
             steps = client.pipeline()
             for clip_id in clip_ids:
-                steps.get(_receipt(clip_id)).exists(_clip(clip_id))
+                steps.get(_receipt(clip_id)).hget(_clip(clip_id), "farm")
             replies = steps.execute()
-        pairs = zip(replies[::2], replies[1::2], strict=True)
-        return [Receipt.model_validate_json(text) if text else bool(held) for text, held in pairs]
+        standings: list[Receipt | bool] = []
+        for text, waiting_for in zip(replies[::2], replies[1::2], strict=True):
+            receipt = Receipt.model_validate_json(text) if text else None
+            owner = receipt.farm if receipt else waiting_for and waiting_for.decode()
+            standings.append(bool(owner) and farm in (None, owner) and (receipt or True))
+        return standings
+
+    def count_request(self, sender: str) -> int:
+        """How many requests the sender has made in this minute of the clock."""
+        key = f"topline:requests:{sender}:{int(time.time() // 60)}"
+        with self._redis() as client:
+            return int(client.pipeline().incr(key).expire(key, 120).execute()[0])
 
     def backlog(self) -> dict[Stage, int]:
         """Messages that no worker has taken."""

@@ -15,6 +15,7 @@ class Outcome(StrEnum):
 
 class Receipt(BaseModel, frozen=True):
     clip_id: str
+    farm: str
     outcome: Outcome
     reason: str | None = None
     weight_kg: float | None = None

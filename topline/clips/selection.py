@@ -8,6 +8,7 @@ import numpy as np
 
 from topline.clips import depth_codec
 from topline.clips.footage import Footage
+from topline.inference.segmenter import Blob
 
 FRAMES = 8
 DEPTH_BYTES = 995_000
@@ -16,6 +17,14 @@ _CANDIDATES = 24
 _NEARLY_AS_GOOD = 0.8
 
 Item = TypeVar("Item")
+
+
+def frame_score(animal: Blob, in_view: list[Blob]) -> float:
+    """Best with much of the animal seen, in the middle, and little of any other."""
+    others_m2 = sum(other.area_m2 for other in in_view if other is not animal)
+    alone_m2 = animal.area_m2 * max(1 - others_m2 / animal.area_m2, 0.2)
+    # Coarse steps, so that rounding on another processor picks the same frames.
+    return round(alone_m2 * animal.coverage**2 / (1 + (animal.off_centre / 0.2) ** 2), 2)
 
 
 class BestFrames(Generic[Item]):

@@ -34,8 +34,8 @@ class WeightModel(BaseModel, frozen=True, extra="forbid"):
 
     def estimate(self, traits: Mapping[str, float]) -> Estimate:
         weight = self.scale_kg * math.prod(traits[name] ** e for name, e in self.exponents.items())
-        rounded = (round(kg, 1) for kg in (weight, weight / self.spread, weight * self.spread))
-        return Estimate(*rounded, calibrated=self.calibrated, model_version=self.version)
+        kg, low_kg, high_kg = (round(weight * by, 1) for by in (1, 1 / self.spread, self.spread))
+        return Estimate(kg, low_kg, high_kg, self.calibrated, self.version)
 
 
 @cache

@@ -7,7 +7,7 @@ from pathlib import Path
 from tokenize import TokenError
 
 import numpy as np
-from PIL import Image, ImageSequence
+from PIL import Image, ImageSequence, UnidentifiedImageError
 
 from topline.clips.footage import check_size
 from topline.errors import BadInputError
@@ -37,7 +37,7 @@ def read_image(path: Path) -> Iterator[Frame]:
         raise
     except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
         raise BadInputError("far too large for a depth frame; use frames as recorded") from error
-    except Image.UnidentifiedImageError as error:
+    except UnidentifiedImageError as error:
         raise BadInputError(_DAMAGED.format("not a PNG or TIFF")) from error
     except (OSError, SyntaxError, ValueError, TypeError, Warning) as error:
         raise BadInputError(_DAMAGED.format(error)) from error

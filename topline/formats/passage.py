@@ -12,7 +12,7 @@ from topline.camera import Camera, Intrinsics
 from topline.clips import clip_file
 from topline.clips.clip import Clip, could_be_capture_time
 from topline.clips.footage import Footage, check_mounting
-from topline.clips.selection import FRAMES, BestFrames, within_budget
+from topline.clips.selection import FRAMES, BestFrames, frame_score, within_budget
 from topline.errors import BadInputError
 from topline.formats.frame import MILLIMETRE_M, Frame
 from topline.formats.paths import check_file, read_frames
@@ -75,7 +75,7 @@ def read_passage(
         frames = _best(_alike(read_frames(path, options.colour)), options, models, watch)
     except OSError as error:
         raise BadInputError(f"{error.strerror}; check the path and its permissions") from error
-    return Passage(within_budget(options.footage(frames)), _recorded_at(frames[0]))
+    return Passage(within_budget(options.footage(frames)), recorded_at(frames[0]))
 
 
 def _read_clip(
@@ -92,7 +92,7 @@ def _read_clip(
     return Passage(footage, clip.captured_at, clip)
 
 
-def _recorded_at(frame: Frame) -> datetime | None:
+def recorded_at(frame: Frame) -> datetime | None:
     """None where the camera's clock counted from when it was switched on."""
     if frame.clock_s is None or not 0 < frame.clock_s < 1e11:
         return None
@@ -124,8 +124,9 @@ def _best(
         if watch:
             watch([frame.name for frame in batch], found)
         for index, frame in enumerate(batch):
-            score, off_centre = _judge(found, index)
-            best.offer(score, frame)
+            animals = found.animals(index)
+            best.offer(frame_score(animals[0], animals) if animals else 0, frame)
+            off_centre = animals[0].off_centre if animals else 0.5
             if off_centre < 0.15:
                 visits, frames_away = visits + (frames_away >= 3), 0
             frames_away += off_centre > 0.22
@@ -136,17 +137,3 @@ def _best(
     if not (chosen := best.chosen()):
         raise BadInputError("it holds no depth frames; record or export it again")
     return chosen
-
-
-def _judge(found: Segmentation, frame: int) -> tuple[float, float]:
-    """How good a frame is, and how far along the view its animal is from the middle (0 to 0.5)."""
-    animals = found.animals(frame)
-    if not animals:
-        return 0.0, 0.5
-    pixels = animals[0].pixels
-    offsets = np.argwhere(pixels).mean(axis=0) / pixels.shape - 0.5
-    off_centre = abs(float(offsets[np.argmax(pixels.shape)]))
-    coverage = float((found.depth_m[frame][pixels] > 0).mean())
-    alone_m2 = max(animals[0].area_m2 - sum(other.area_m2 for other in animals[1:]), 0.05)
-    # Coarse steps, so that rounding on another processor picks the same frames.
-    return round(alone_m2 * coverage**2 / (1 + (off_centre / 0.25) ** 2), 2), off_centre

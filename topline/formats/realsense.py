@@ -24,11 +24,9 @@ def sdk() -> Any:
     return pyrealsense2
 
 
-def to_frame(name: str, frameset: Any, colour: bool) -> Frame | None:
+def to_frame(name: str, frameset: Any, colour: bool) -> Frame:
     """Copies the pixels out: holding on to the SDK's own would drain its pool of frames."""
     depth = frameset.get_depth_frame()
-    if not depth:
-        return None
     lens = depth.profile.as_video_stream_profile().get_intrinsics()
     return Frame(
         name,
@@ -74,9 +72,11 @@ def read_recording(path: Path, colour: bool = False) -> Iterator[Frame]:
             if not arrived and playback.current_status() == rs.playback_status.stopped:
                 return
             idle = 0 if arrived else idle + 1
-            frame = to_frame(f"{path.stem}_{index}", frameset, colour) if arrived else None
+            if not (arrived and frameset.get_depth_frame()):
+                continue
+            frame = to_frame(f"{path.stem}_{index}", frameset, colour)
             # The SDK repeats a depth frame to pair it with each new colour frame.
-            if frame and frame.clock_s != last_clock_s:
+            if frame.clock_s != last_clock_s:
                 index, last_clock_s = index + 1, frame.clock_s
                 yield frame
         raise BadInputError(f"the recording stalls after {index} frames; copy or record it again")

@@ -22,6 +22,11 @@ class Blob:
 
     pixels: Mask
     area_m2: float
+    distance_m: float
+    coverage: float
+    """The share of it that has depth."""
+    off_centre: float
+    """Along the frame's long side, from 0 in the middle to 0.5 at either end."""
     whole: bool
     """It does not reach the frame's edge."""
 
@@ -40,7 +45,7 @@ class Segmentation:
     def animals(self, frame: int) -> list[Blob]:
         """The largest first."""
         cattle = (self.log_odds[frame] > 0).view(np.uint8)
-        count, labels, boxes, _ = cv2.connectedComponentsWithStats(cattle, connectivity=4)
+        count, labels, boxes, centres = cv2.connectedComponentsWithStats(cattle, connectivity=4)
         blobs = []
         for label in range(1, count):
             left, top, width, height, size = boxes[label]
@@ -49,8 +54,11 @@ class Segmentation:
             distance_m = float(np.median(seen)) if len(seen) else 0.0
             area_m2 = float(size * distance_m**2 / (self.lens.fx * self.lens.fy))
             inside = top + height < cattle.shape[0] and left + width < cattle.shape[1]
+            lengthwise = int(cattle.shape[0] > cattle.shape[1])
+            off_centre = abs((float(centres[label, lengthwise]) + 0.5) / max(cattle.shape) - 0.5)
             if area_m2 > _SMALLEST_M2:
-                blobs.append(Blob(pixels, area_m2, bool(left and top and inside)))
+                whole = bool(left and top and inside)
+                blobs.append(Blob(pixels, area_m2, distance_m, len(seen) / size, off_centre, whole))
         return sorted(blobs, key=lambda blob: -blob.area_m2)
 
     def mask(self, frame: int, animals: list[Blob]) -> Mask:
@@ -59,7 +67,9 @@ class Segmentation:
         for animal in animals:
             chosen |= animal.pixels
         odds = np.where(chosen, self.log_odds[frame], -np.abs(self.log_odds[frame]))
-        return cv2.resize(np.tanh(odds / 2), self.full_size, interpolation=cv2.INTER_LINEAR) > 0
+        return np.asarray(
+            cv2.resize(np.tanh(odds / 2), self.full_size, interpolation=cv2.INTER_LINEAR) > 0
+        )
 
 
 def segment(footage: Footage, models: Models) -> Segmentation:

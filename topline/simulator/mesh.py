@@ -26,7 +26,9 @@ class Mesh:
 
 
 def join(meshes: Iterable[Mesh]) -> Mesh:
-    vertices, faces, count = [np.empty((0, 3))], [np.empty((0, 3), np.int64)], 0
+    vertices: list[Floats] = [np.empty((0, 3))]
+    faces: list[Indices] = [np.empty((0, 3), np.int64)]
+    count = 0
     for mesh in meshes:
         vertices.append(mesh.vertices)
         faces.append(mesh.faces + count)

@@ -32,7 +32,7 @@ def _fragments(triangles: Floats, width: int, height: int) -> tuple[Indices, Flo
     top, middle, bottom = ordered[face].transpose(1, 2, 0)
 
     def crossing(start: Floats, end: Floats) -> Floats:
-        return start[0] + (rows - start[1]) * (end[0] - start[0]) / (end[1] - start[1])
+        return np.asarray(start[0] + (rows - start[1]) * (end[0] - start[0]) / (end[1] - start[1]))
 
     upper = rows < middle[1]
     long = crossing(top, bottom)

@@ -74,7 +74,7 @@ class Scene:
         x, y = rig.intrinsics.rays(columns, rows)
         descent = -(x * rig.axes[2, 0] + y * rig.axes[2, 1] + rig.axes[2, 2])
         ground = (descent / (rig.height_m + self.lane.platform_m)).astype(np.float32)
-        return np.maximum(ground, rig.view(self.lane.fixtures))
+        return np.asarray(np.maximum(ground, rig.view(self.lane.fixtures)))
 
     @cached_property
     def _crossbars(self) -> Floats:

@@ -34,7 +34,9 @@ def simulate_examples(animals: range) -> Floats:
     for example, (depth_mm, mask) in zip(examples, frames, strict=True):
         heights = thumbnail.heights(thumbnail.shrink(depth_mm, 0.001))
         size = heights.shape[::-1]
-        cover = cv2.resize(mask.astype(np.float32), size, interpolation=cv2.INTER_AREA)
+        cover = np.asarray(
+            cv2.resize(mask.astype(np.float32), size, interpolation=cv2.INTER_AREA), np.float32
+        )
         example[:] = thumbnail.padded(heights, thumbnail.NO_DATA), thumbnail.padded(cover, 0)
     return examples
 
@@ -69,7 +71,7 @@ def fit(examples: Floats, steps: int, seed: int = 0) -> LAED:
     for step in track(range(1, steps + 1), "Training"):
         chosen = examples[rng.integers(len(examples), size=BATCH)]
         batch = torch.from_numpy(np.stack([_augmented(example, rng) for example in chosen]))
-        heights, cover = batch.to(device).split(1, dim=1)
+        heights, cover = batch.to(device).chunk(2, dim=1)
         classes, boundary = network(heights.contiguous(memory_format=torch.channels_last))
         value = loss(classes, boundary, cover)
         optimiser.zero_grad()

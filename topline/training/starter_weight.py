@@ -6,6 +6,7 @@ import numpy as np
 from rich.progress import track
 from scipy.optimize import least_squares
 
+from topline.arrays import Floats
 from topline.estimators.weight import WeightModel
 from topline.inference.models import LocalModels
 from topline.measuring import Measured, measure
@@ -39,10 +40,12 @@ def simulate_examples(animals: int) -> list[Example]:
 def fit(examples: list[Example]) -> WeightModel:
     logs = np.log([[np.e, *(traits[name] for name in TRAITS)] for traits, _ in examples])
     targets = np.log([weight_kg for _, weight_kg in examples])
+
+    def residuals(line: Floats) -> Floats:
+        return logs @ line - targets
+
     start = np.linalg.lstsq(logs, targets)[0]
-    scale, *exponents = least_squares(
-        lambda line: logs @ line - targets, start, loss="huber", f_scale=0.05
-    ).x
+    scale, *exponents = least_squares(residuals, start, loss="huber", f_scale=0.05).x
     return WeightModel(
         version=VERSION,
         scale_kg=round(float(np.exp(scale)), 2),

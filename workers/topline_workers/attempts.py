@@ -61,4 +61,6 @@ def _set_aside(services: Services, clip_id: str, reason: str) -> None:
             received_at=waiting.received_at,
             reason=reason.replace("\0", ""),
         )
-    services.queue.finish(Receipt(clip_id=clip_id, outcome=Outcome.SET_ASIDE, reason=reason))
+    services.queue.finish(
+        Receipt(clip_id=clip_id, farm=waiting.farm, outcome=Outcome.SET_ASIDE, reason=reason)
+    )

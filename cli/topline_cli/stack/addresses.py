@@ -7,6 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from topline import durable
+from topline.errors import UnavailableError
 
 
 class Addresses(BaseModel):
@@ -26,9 +27,13 @@ class AddressBook:
         self._save()
         return self._known.passwords[name]
 
-    def port(self, name: str, usual: int) -> int:
-        """Last time's port, else the usual one, else any that is free."""
-        self._known.ports[name] = _free(self._known.ports.get(name, usual)) or _free(0)
+    def port(self, name: str, usual: int, asked: int | None = None, fixed: bool = False) -> int:
+        """The port asked for, else last time's, else the usual one, else any that is free."""
+        known = self._known.ports.get(name)
+        wanted = asked or known or usual
+        if not _free(wanted) and (asked or (fixed and known)):
+            raise UnavailableError(f"port {wanted} is busy; free it, or give another with --port")
+        self._known.ports[name] = _free(wanted) or _free(0)
         self._save()
         return self._known.ports[name]
 

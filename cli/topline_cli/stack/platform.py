@@ -17,6 +17,7 @@ from topline import durable, settings
 from topline.errors import BadInputError
 from topline_cli.stack import postgres, redis_server, supervision
 from topline_cli.stack.addresses import AddressBook
+from topline_cli.stack.exposure import expose
 from topline_cli.stack.program import Program, running
 from topline_db.migrate import migrate
 
@@ -26,6 +27,10 @@ class Plan(BaseModel):
 
     workers: int = 1
     triton: bool = False
+    host: str | None = None
+    port: int | None = None
+    certificate: Path | None = None
+    key: Path | None = None
 
 
 def up(plan: Plan) -> None:
@@ -33,7 +38,7 @@ def up(plan: Plan) -> None:
     home = settings.home()
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     asked = {name: value for name, value in os.environ.items() if name.startswith("TOPLINE_")}
-    wanted = json.dumps([plan.model_dump(), asked], sort_keys=True).encode()
+    wanted = json.dumps([plan.model_dump(mode="json"), asked], sort_keys=True).encode()
     record = home / "run" / "plan.json"
     with _exclusive(home), ExitStack() as on_failure:
         if supervision.SUPERVISOR in pids() and record.exists() and record.read_bytes() == wanted:
@@ -74,6 +79,10 @@ def _start(home: Path, plan: Plan) -> None:
     database = book.port("postgres", 5432), book.password("postgres")
     redis = book.port("redis", 6379), book.password("redis")
     urls = {"database_url": postgres.url(*database), "redis_url": redis_server.url(*redis)}
+    # Farms have the port in their configs, so one that they use is never swapped for a free one.
+    port = book.port("api", 8000, plan.port, fixed=plan.host is not None)
+    api = expose(home, port, plan.host, plan.certificate, plan.key)
+    urls["api_url"] = api.url
     servers = [
         postgres.prepare(home, *database),
         redis_server.prepare(home, *redis, given.redis_max_mb),
@@ -93,17 +102,20 @@ def _start(home: Path, plan: Plan) -> None:
         if os.environ.get(variable := f"TOPLINE_{name.upper()}") not in (None, "", url):
             raise BadInputError(f"{variable} names another server than the one to start; unset it")
     shared = given.model_dump(include={"triton_address", "store_url"}) | urls
+    shared["api_certificate"] = api.pinned and str(api.pinned)
     durable.write(settings.running_settings_file(), json.dumps(shared).encode())
 
     workers = ["measure", *(f"measure-{n}" for n in range(2, plan.workers + 1)), "estimate"]
     services = [_topline(name, "worker", name.partition("-")[0]) for name in workers]
     services.append(_topline("housekeeping", "worker", "housekeeping"))
+    services.append(_topline("api", "api", *api.arguments))
     supervision.start(home, servers, services)
     for name, answers in checks.items():
         supervision.wait_for(home, name, answers)
     migrate(urls["database_url"])
     for name in workers:
         supervision.wait_for(home, name, partial(_has_forked, home, name))
+    supervision.wait_for(home, "api", partial(_listens, home, "api"))
 
 
 def _topline(name: str, *arguments: str) -> Program:
@@ -115,5 +127,15 @@ def _has_forked(home: Path, name: str) -> bool:
     process = running(home / "run").get(name)
     try:
         return bool(process and process.children())
+    except psutil.NoSuchProcess:
+        return False
+
+
+def _listens(home: Path, name: str) -> bool:
+    process = running(home / "run").get(name)
+    try:
+        return bool(
+            process and any(c.status == psutil.CONN_LISTEN for c in process.net_connections())
+        )
     except psutil.NoSuchProcess:
         return False

@@ -10,7 +10,7 @@ INSERT INTO topline.passages (
 ) ON CONFLICT DO NOTHING;
 
 -- name: find
-SELECT p.id, p.held, p.captured_at, p.refusal_message, p.traits, f.time_zone,
+SELECT p.id, p.held, p.captured_at, p.refusal_message, p.traits, f.name AS farm, f.time_zone,
     e.weight_kg, e.weight_low_kg, e.weight_high_kg, e.calibrated
 FROM topline.passages p
 JOIN topline.lanes l ON l.id = p.lane_id

@@ -1,0 +1,1 @@
+"""The HTTP API, through which farms push clips and collect receipts."""

@@ -1,0 +1,36 @@
+"""Is anything in the lane? A depth picture of it empty, learned in use and kept current."""
+
+import cv2
+import numpy as np
+
+from topline.arrays import Floats, Mask
+
+_NEARER_M = 0.3
+_SAME_M = 0.15
+_SETTLED_S = 6.0
+"""Something that is not cattle and stays put this long, such as a gate, is part of the lane."""
+_FOLLOW = 0.05
+
+
+class Background:
+    """Works on frames about 60 pixels high, in metres."""
+
+    def __init__(self, shape: tuple[int, ...]) -> None:
+        self.depth_m = np.zeros(shape, np.float32)
+        self._newcomer_m = np.zeros(shape, np.float32)
+        self._arrived_s = np.zeros(shape)
+
+    def disturbed(self, depth_m: Floats) -> bool:
+        """Whether anything as wide as a calf stands on the lane, or on a part not yet learned."""
+        standing = (depth_m > 0) & ((self.depth_m == 0) | (depth_m < self.depth_m - _NEARER_M))
+        return bool(cv2.erode(standing.view(np.uint8), np.ones((3, 3), np.uint8)).sum() >= 4)
+
+    def learn(self, depth_m: Floats, cattle: Mask | None, time_s: float) -> None:
+        """Cattle never become background, however long they stand."""
+        seen = depth_m > 0 if cattle is None else (depth_m > 0) & ~cattle
+        same = seen & (np.abs(depth_m - self.depth_m) < _SAME_M)
+        self.depth_m += _FOLLOW * (depth_m - self.depth_m) * same
+        moved = (depth_m > 0) & (~seen | same | (np.abs(depth_m - self._newcomer_m) > _SAME_M))
+        self._newcomer_m[moved], self._arrived_s[moved] = depth_m[moved], time_s
+        settled = (time_s - self._arrived_s > _SETTLED_S) | (self.depth_m == 0)
+        np.copyto(self.depth_m, depth_m, where=seen & settled, casting="same_kind")

@@ -1,0 +1,110 @@
+"""What does a lane do with each frame? Little while it is empty; it follows animals when not."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from topline.arrays import Floats
+from topline.body.floor import find_floor
+from topline.body.refusal import RefusalError
+from topline.camera import Intrinsics
+from topline.clips import clip_file
+from topline.clips.clip import Clip
+from topline.clips.heartbeat import LaneHealth
+from topline.clips.selection import within_budget
+from topline.formats.frame import Frame
+from topline.formats.passage import CameraOptions, recorded_at
+from topline.inference.models import Models
+from topline.inference.segmenter import segment
+from topline_capture import clock
+from topline_capture.background import Background
+from topline_capture.config import LIVE, SIMULATOR, Config, Lane
+from topline_capture.passages import Passages
+from topline_capture.sources import Shot
+from topline_capture.spool import Entry, Spool
+from topline_capture.trunks import find_trunks
+from topline_capture.visits import Tracker, Visit
+
+_LOOK_EVERY_S = 0.055
+"""Every second frame at 30 a second: a trotting animal moves 20 cm."""
+_STANDING_LOOK_S = 0.15
+_POSE_EVERY_S = 30
+
+
+def camera_options(lane: Lane) -> CameraOptions:
+    return CameraOptions(lane.camera, lane.intrinsics, lane.camera_height_m)
+
+
+class Watcher:
+    def __init__(self, config: Config, number: int, spool: Spool, models: Models) -> None:
+        self._farm, self._number, self._lane = config.farm, number, config.lane[number]
+        self._spool, self._models, self._options = spool, models, camera_options(self._lane)
+        self._tracker = Tracker(self._lane.antenna)
+        self._passages = Passages(spool, self._lane.antenna, self._keep)
+        self._background: Background | None = None
+        self._next_look_s = self._next_pose_s = -np.inf
+        self.health = LaneHealth()
+
+    def see(self, shot: Shot) -> None:
+        self._passages.hear(shot.reads)
+        if shot.time_s < self._next_look_s:
+            return
+        frame = shot.frame()
+        footage = self._options.footage([frame])
+        stride = max(1, min(frame.depth.shape) // 60)
+        depth_m = frame.depth[::stride, ::stride] * np.float32(footage.depth_scale_m)
+        background = self._background = self._background or Background(depth_m.shape)
+        cattle, trunks = None, []
+        if self._tracker.visits or background.disturbed(depth_m):
+            found = segment(footage, self._models)
+            trunks = find_trunks(found)
+            cattle = cv2.resize(found.log_odds[0], depth_m.shape[::-1]) > -2
+        elif shot.time_s >= self._next_pose_s:
+            self._next_pose_s = shot.time_s + _POSE_EVERY_S
+            self._survey(background, depth_m, footage.intrinsics.resized(1 / stride, 1 / stride))
+        background.learn(depth_m, cattle, shot.time_s)
+        for visit in self._tracker.update(shot.time_s, trunks, frame):
+            self._passages.end(visit)
+        visits = self._tracker.visits
+        self._passages.decide(shot.time_s, visits)
+        moving = any(abs(v.speed_m_s) > 0.15 or shot.time_s < v.started_s + 1 for v in visits)
+        self._next_look_s = shot.time_s + (_LOOK_EVERY_S if moving else _STANDING_LOOK_S)
+
+    def finish(self) -> None:
+        """Spools whatever is in view, and releases every clip."""
+        for visit in self._tracker.visits:
+            self._passages.end(visit)
+        self._tracker.visits = []
+        self._passages.decide(np.inf, [])
+
+    def _survey(self, background: Background, depth_m: Floats, lens: Intrinsics) -> None:
+        self.health.coverage = round(float((depth_m > 0).mean()), 3)
+        try:
+            floor = find_floor(background.depth_m[None], np.zeros((1, *depth_m.shape), bool), lens)
+        except RefusalError:
+            self.health.camera_height_m = self.health.camera_tilt_degrees = None
+        else:
+            self.health.camera_height_m = round(floor.camera_height_m, 3)
+            self.health.camera_tilt_degrees = round(floor.tilt_degrees, 1)
+
+    def _keep(self, visit: Visit) -> Entry | None:
+        frames = visit.frames.chosen()
+        stamp = self._stamp(visit, frames[0])
+        clip = Clip(
+            within_budget(self._options.footage(frames)),
+            self._farm,
+            self._lane.name,
+            datetime.fromtimestamp(stamp.wall_s, UTC),
+            simulated=self._lane.source == SIMULATOR,
+        )
+        return self._spool.add(clip.id, clip_file.encode(clip), stamp, self._number)
+
+    def _stamp(self, visit: Visit, frame: Frame) -> clock.Stamp:
+        if self._lane.source in (LIVE, SIMULATOR):
+            return clock.stamp(visit.best_s)
+        recorded = recorded_at(frame)
+        return clock.Stamp(
+            recorded.timestamp() if recorded else Path(self._lane.source).stat().st_mtime
+        )

@@ -1,0 +1,107 @@
+"""`topline device`: the capture boxes that may send, and how they are."""
+
+import json
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option, Typer
+
+from topline.errors import UnavailableError
+from topline_cli import output
+from topline_cli.connection import transaction
+
+if TYPE_CHECKING:
+    from topline_db.devices import Report
+
+app = Typer(help="Add, list and revoke capture boxes.")
+Farm = Annotated[str, Option(metavar="NAME")]
+
+_LANE = """
+[[lane]]
+name = {name}
+source = {source}
+# serial = "012345678901"  # needed when the box has several cameras
+# [lane.reader]
+# port = "/dev/ttyUSB0"    # or "socket://192.168.1.50:4001"
+"""
+
+
+@app.command()
+def add(
+    name: str,
+    farm: Farm,
+    lane: Annotated[list[str] | None, Option(metavar="NAME", help="Repeat for several.")] = None,
+    source: Annotated[str, Option(help="realsense, simulator or a recording.")] = "realsense",
+    spool: Annotated[str, Option(metavar="DIR", help="On the box.")] = "/var/lib/topline/spool",
+) -> None:
+    """Add a capture box, and print its config. The token in it is not shown again."""
+    from topline import settings
+    from topline.clips.clip import check_name
+    from topline_db import devices, farms
+
+    def quoted(text: str) -> str:
+        return json.dumps(text, ensure_ascii=False)
+
+    given, lanes = settings.load(), [check_name("lane", each) for each in lane or [name]]
+    pinned = given.api_certificate.read_text() if given.api_certificate else None
+    with transaction() as db:
+        if given.api_url is None:
+            raise UnavailableError("the API's address is not known; set TOPLINE_API_URL")
+        owner = farms.named(db, farm)
+        token = devices.add(db, owner, name)
+    print("# Save as /etc/topline/capture.toml on the box, readable by the agent's user alone.")
+    for key, value in {
+        "url": given.api_url,
+        "token": token,
+        "farm": owner.name,
+        "spool": spool,
+    }.items():
+        print(f"{key} = {quoted(value)}")
+    if pinned:
+        print(f'certificate = """\n{pinned}"""')
+    for each in lanes:
+        print(_LANE.format(name=quoted(each), source=quoted(source)), end="")
+
+
+@app.command()
+def revoke(name: str, farm: Farm) -> None:
+    """Make a box's token useless at once. Its clips wait in its spool for a new one."""
+    from topline_db import devices, farms
+
+    with transaction() as db:
+        devices.revoke(db, farms.named(db, farm), name)
+    print(f"{output.plain(name)} is revoked.")
+
+
+@app.command()
+def resend(farm: Annotated[str | None, Option(metavar="NAME", help="Else all.")] = None) -> None:
+    """Ask boxes to send every clip that they still keep again. Stored passages do not change."""
+    from topline_db import farms
+
+    with transaction() as db:
+        farm_id = None if farm is None else farms.named(db, farm).id
+        asked = db.run("devices.ask_to_resend", farm_id=farm_id).rowcount
+    print(f"{asked} devices will send again after their next heartbeat.")
+
+
+@app.command("list")
+def list_devices() -> None:
+    """List the boxes with their last heartbeats."""
+    from topline_db import devices
+
+    with transaction() as db:
+        reports = devices.reports(db)
+    if not reports:
+        print("No devices yet; add one with topline device add NAME --farm NAME.")
+        return
+    headings = ["Farm", "Device", "Heard", "Spooled", "Lost", "Clock off by", "Lane", "Camera"]
+    output.table(headings, [row for report in reports for row in _rows(report)])
+
+
+def _rows(report: "Report") -> list[list[object]]:
+    beat = report.heartbeat
+    if beat is None:
+        return [[report.farm, report.name, "never", *[None] * 5]]
+    offset = None if beat.clock_offset_s is None else f"{beat.clock_offset_s:.0f} s"
+    box = [report.farm, report.name, f"{report.silent_s:.0f} s ago"]
+    box += [str(beat.spooled_clips), str(beat.passages_lost)]
+    return [[*box, offset, name, lane.in_words()] for name, lane in beat.lanes.items()]
