@@ -4,10 +4,11 @@ PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint const
 
 .PHONY: setup demo test lint benchmarks pins programs
 
-setup: programs .venv/everything
+setup: .venv/everything .venv/tools
+	@sh scripts/install-programs.sh prometheus prometheus-alertmanager git curl wget
 	@if [ "$$(uname)" = Linux ]; then $(BIN)/python -m topline_cli.stack.triton_server; fi
 
-demo: programs .venv/base
+demo: .venv/base
 	$(BIN)/topline demo
 
 test: setup lint
@@ -30,11 +31,18 @@ pins: .venv/everything
 programs:
 	@sh scripts/install-programs.sh
 
-.venv/base: pyproject.toml constraints.txt
+.venv/base: pyproject.toml constraints.txt | programs
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(PIP) --editable .
 	touch $@
 
 .venv/everything: .venv/base
-	$(PIP) --editable '.[camera,train,dev]'
+	$(PIP) --editable '.[camera,s3,train,dev]'
 	touch $@
+
+# For the tests of the Compose files, which are skipped without these two programs.
+.venv/tools: | .venv/base
+	@if command -v micromamba >/dev/null; then \
+		micromamba create --quiet --yes --prefix "$(CURDIR)/$@" --channel conda-forge \
+			docker-compose=5.5.1 seaweedfs=4.18; \
+	fi

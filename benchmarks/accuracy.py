@@ -1,6 +1,7 @@
 """How right is Topline? On real frames, and on simulated animals that no model has seen."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -134,3 +135,22 @@ def holstein_frame_weights(folder: Path, models: Models) -> list[float]:
     names = [f"holstein-lane/{file.name}" for file in (folder / "overhead/holstein-lane").iterdir()]
     estimates = [weigh(real_footage(folder, name, models), models) for name in names]
     return [estimate.weight_kg if estimate else float("nan") for estimate in estimates]
+
+
+def run(models: Models, real: Path | None) -> Iterator[str]:
+    def percents(figures: dict[str, float]) -> str:
+        return ", ".join(f"{name} {value:.2%}" for name, value in figures.items())
+
+    yield f"simulated, 300 animals: {percents(simulated(models, 300))}"
+    for maturity in (1.0, 0.6, 0.2):
+        yield f"simulated, maturity {maturity}: {percents(repeatability(models, 10, maturity))}"
+    if real is None:
+        return
+    for name, (ours, trivial) in real_dice(real, models).items():
+        yield f"real, {name}: Dice {ours:.1%}; a height threshold {trivial:.1%}"
+    for name in ("holstein-lane", "touching-rails.png", "open-floor.png", *HEREFORDS_KG):
+        first, *others = turned_weights(real_footage(real, name, models), models)
+        moved, scale = np.abs(np.divide(others, first) - 1).max(), HEREFORDS_KG.get(name, "no")
+        yield f"real, {name}: {first:.0f} kg ({scale} on a scale); turned, it moves {moved:.1%}"
+    weights = holstein_frame_weights(real, models)
+    yield f"real, the Holstein's frames singly: CV {np.std(weights, ddof=1) / np.mean(weights):.2%}"

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -61,3 +62,11 @@ def passages(models: Models, lane: str, animals: int) -> Counter[str]:
         else:
             counts["right tag" if clip.eid == true else "wrong tag"] += 1
     return counts
+
+
+def run(models: Models, lanes: int = 10, animals: int = 50) -> Iterator[str]:
+    total: Counter[str] = Counter()
+    for number in range(1, lanes + 1):
+        total += (counts := passages(models, f"lane {number}", animals))
+        yield f"lane {number}: {dict(counts)}"
+    yield f"all {lanes * animals} animals: {dict(total)}"

@@ -1,10 +1,11 @@
 #!/bin/sh
 # Installs whichever of the system programs that Topline runs are missing.
+# Arguments are further Debian packages.
 set -eu
 
 if command -v dpkg-query >/dev/null; then
     missing=""
-    for package in postgresql redis-server libusb-1.0-0 python3-venv libpython3-dev; do
+    for package in postgresql redis-server libusb-1.0-0 python3-venv libpython3-dev "$@"; do
         dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' ||
             missing="$missing $package"
     done

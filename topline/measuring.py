@@ -37,6 +37,8 @@ class Measurement:
     mask: Mask
     """The cattle in that frame."""
     segmenter_version: str
+    coverage: float
+    """The share of all pixels that have depth."""
 
 
 def measure(footage: Footage, models: Models) -> Measurement:
@@ -48,7 +50,8 @@ def measure(footage: Footage, models: Models) -> Measurement:
     except RefusalError as refusal:
         outcome = Refused(refusal.reason, str(refusal))
         shown = max(range(len(footage)), key=lambda at: sum(a.area_m2 for a in animals[at]))
-    return Measurement(outcome, shown, found.mask(shown, animals[shown]), found.version)
+    coverage = float((found.depth_m > 0).mean())
+    return Measurement(outcome, shown, found.mask(shown, animals[shown]), found.version, coverage)
 
 
 def _measure_frames(

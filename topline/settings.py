@@ -34,6 +34,10 @@ class Settings(BaseSettings):
     """As farms reach it."""
     api_certificate: Path | None = None
     """For devices to pin, where no public authority signed it."""
+    grafana_database_password: SecretStr | None = None
+    """Migrating lets the read-only role `topline_grafana` sign in with it."""
+    metrics_url: str | None = None
+    prometheus_url: str | None = None
     store_url: str = Field(default_factory=lambda: str(home() / "clips"))
     store_max_gb: PositiveFloat = 20
     store_max_days: PositiveFloat = 90
@@ -50,6 +54,11 @@ class Settings(BaseSettings):
     @property
     def database(self) -> str:
         return _needed(self.database_url, "TOPLINE_DATABASE_URL")
+
+    @property
+    def grafana_password(self) -> str | None:
+        secret = self.grafana_database_password
+        return secret.get_secret_value() if secret else None
 
     @property
     def redis(self) -> str:

@@ -1,5 +1,6 @@
 """Which routes does a capture box call? One each for clips, receipts and heartbeats."""
 
+import logging
 import threading
 from datetime import UTC, datetime
 from typing import Annotated
@@ -13,6 +14,7 @@ from topline.clips.receipt import Receipt
 from topline_api.context import Device, Platform, body_of_at_most
 from topline_db import devices
 
+log = logging.getLogger(__name__)
 router = APIRouter(prefix="/v1")
 Json = Annotated[bytes, Depends(body_of_at_most(64_000))]
 _ClipId = Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
@@ -37,6 +39,7 @@ def push_clip(
     if farm != device.farm:
         raise HTTPException(403, f"this token is for the farm {device.farm!r}, not {farm!r}")
     platform.queue.push(clip_id, data, farm, lane, device.sender)
+    log.info("queued", extra={"clip_id": clip_id, "farm": farm, "lane": lane})
     return {"clip_id": clip_id}
 
 

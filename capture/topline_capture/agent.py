@@ -4,6 +4,7 @@ import fcntl
 import logging
 import random
 import threading
+from collections.abc import Callable
 from contextlib import closing
 
 from topline.errors import BadInputError, UnavailableError
@@ -30,7 +31,7 @@ def run(config: Config, stop: threading.Event) -> int:
         for dog in dogs:
             dog.start()
         try:
-            _deliver(uplink, spool, dogs, stop)
+            deliver(uplink, spool, stop, lambda: any(dog.is_alive() for dog in dogs))
         finally:
             stop.set()
             for dog in dogs:
@@ -38,10 +39,12 @@ def run(config: Config, stop: threading.Event) -> int:
     return max(dog.status for dog in dogs)
 
 
-def _deliver(uplink: Uplink, spool: Spool, dogs: list[Watchdog], stop: threading.Event) -> None:
+def deliver(
+    uplink: Uplink, spool: Spool, stop: threading.Event, more_coming: Callable[[], bool]
+) -> None:
     failures = 0
     while not stop.is_set():
-        if not any(dog.is_alive() for dog in dogs) and not spool.entries(State.WAITING):
+        if not more_coming() and not spool.entries(State.WAITING):
             return
         try:
             pause_s, failures = 0.1 if uplink.exchange() else 1.0, 0

@@ -102,6 +102,6 @@ def _rows(report: "Report") -> list[list[object]]:
     if beat is None:
         return [[report.farm, report.name, "never", *[None] * 5]]
     offset = None if beat.clock_offset_s is None else f"{beat.clock_offset_s:.0f} s"
-    box = [report.farm, report.name, f"{report.silent_s:.0f} s ago"]
+    box = [report.farm, report.name, f"{output.span(report.silent_s)} ago"]
     box += [str(beat.spooled_clips), str(beat.passages_lost)]
     return [[*box, offset, name, lane.in_words()] for name, lane in beat.lanes.items()]

@@ -6,7 +6,22 @@ import sys
 import typer
 
 from topline.errors import BadInputError, UnavailableError
-from topline_cli import build, capture, demo, devices, farms, measure, passages, running, send
+from topline_cli import (
+    backups,
+    build,
+    capture,
+    demo,
+    devices,
+    farms,
+    grafana,
+    lanes,
+    measure,
+    passages,
+    running,
+    send,
+    services,
+    status,
+)
 from topline_cli.output import complain
 
 app = typer.Typer(
@@ -15,11 +30,13 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (measure, demo, running, send):
+for commands in (measure, demo, running, status, send, backups, services):
     app.add_typer(commands.app)
 app.add_typer(capture.app, name="capture")
 app.add_typer(devices.app, name="device")
 app.add_typer(farms.app, name="farm")
+app.add_typer(lanes.app, name="lane")
+app.add_typer(grafana.app, name="grafana")
 app.add_typer(passages.app, name="passage")
 app.add_typer(build.app, name="build")
 

@@ -1,6 +1,7 @@
 """Which options do several commands share, and how are they read?"""
 
 from datetime import datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 from zoneinfo import ZoneInfo
 
@@ -27,6 +28,8 @@ CameraHeight = Annotated[
 DepthScale = Annotated[
     float | None, Option(metavar="M", help="Metres in one unit of 16-bit depth, if not 0.001.")
 ]
+Certificate = Annotated[Path | None, Option(metavar="PEM", resolve_path=True, help="For TLS.")]
+Key = Annotated[Path | None, Option(metavar="PEM", resolve_path=True, help="The certificate's.")]
 Json = Annotated[bool, Option("--json", help="Print JSON, one line for each result.")]
 
 

@@ -3,6 +3,10 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from topline.clips.receipt import Receipt
 
 
 def plain(text: object) -> str:
@@ -50,6 +54,20 @@ def progress(message: str) -> Iterator[Callable[[str], None]]:
 
 def weight(kg: float | None, low_kg: float | None, high_kg: float | None) -> str | None:
     return None if kg is None else f"{kg:.0f} kg ({low_kg:.0f}-{high_kg:.0f})"
+
+
+def span(seconds: float) -> str:
+    for unit, length_s in (("days", 86_400), ("h", 3600), ("min", 60)):
+        if seconds >= 2 * length_s:
+            return f"{seconds / length_s:.0f} {unit}"
+    return f"{seconds:.0f} s"
+
+
+def receipt(said: "Receipt") -> str:
+    if said.weight_kg is None:
+        return f"{said.outcome.replace('_', ' ')}: {said.reason}"
+    kg = weight(said.weight_kg, said.weight_low_kg, said.weight_high_kg)
+    return f"measured: {kg}{'' if said.calibrated else ', uncalibrated'}"
 
 
 UNCALIBRATED = "Uncalibrated: no scale has checked these weights. Brackets give the 90% interval."

@@ -56,6 +56,32 @@ def fetch(passage_id: Id, out: Annotated[Path, Option(metavar="DIR")] = Path()) 
 
 
 @app.command()
+def retry(ids: Annotated[list[str] | None, Argument(metavar="[ID]...")] = None) -> None:
+    """Try clips that were set aside again: these, or all of them."""
+    from topline import settings
+    from topline.clips.queue import ClipQueue
+    from topline.clips.sender import Sender
+    from topline.clips.store import ClipStore, Kept
+
+    with transaction() as db:
+        rows = {row["id"]: row for row in db.run("set_aside.all")}
+    if unknown := set(ids or []) - rows.keys():
+        raise BadInputError(f"{min(unknown)} is not set aside; see topline passage list")
+    given, sent = settings.load(), []
+    store, sender = ClipStore(given.store_url), Sender(ClipQueue(given.redis))
+    for clip_id in ids or rows:
+        if (data := store.get(clip_id, Kept.SET_ASIDE)) is None:
+            output.complain(f"{clip_id}: the store has lost its bytes; send it again")
+            continue
+        sender.send_encoded(clip_id, data, rows[clip_id]["farm"], rows[clip_id]["lane"])
+        sent.append(clip_id)
+    for clip_id in sent:
+        print(output.plain(f"{clip_id}: {output.receipt(sender.receipt(clip_id))}"))
+    if not rows:
+        print("No clips are set aside.")
+
+
+@app.command()
 def retime(passage_id: Id, at: Annotated[str, Option(metavar="TIME")]) -> None:
     """Correct a passage's capture time, which releases it if it was held."""
     from topline.clips.clip import could_be_capture_time

@@ -1,19 +1,15 @@
-"""`topline up`, `down`, `status`, `migrate` and `worker`: running the platform."""
+"""`topline up` and `topline down`: the whole platform on this machine."""
 
-import json
-import re
 import signal
 import time
-from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Option, Typer
 
-from topline_cli import options, output
+from topline_cli import output
+from topline_cli.options import Certificate, Key
 
 app = Typer()
-Certificate = Annotated[Path | None, Option(metavar="PEM", resolve_path=True, help="For TLS.")]
-Key = Annotated[Path | None, Option(metavar="PEM", resolve_path=True, help="The certificate's.")]
 
 
 @app.command()
@@ -64,59 +60,3 @@ def down() -> None:
     with output.progress("Stopping"):
         platform.down()
     print("Topline is down.")
-
-
-@app.command()
-def status(as_json: options.Json = False) -> None:
-    """Show what is running, and where. The JSON holds the passwords."""
-    from topline import settings
-    from topline_cli.stack import platform
-
-    given, pids = settings.load(), platform.pids()
-    addresses = {
-        "database_url": given.database if given.database_url else None,
-        "redis_url": given.redis if given.redis_url else None,
-        "api_url": given.api_url,
-        "metrics_url": None,
-        "triton_address": given.triton_address,
-    }
-    if as_json:
-        print(json.dumps(addresses | {"pids": pids}))
-    elif pids:
-        places = {name: f"process {pid}" for name, pid in pids.items()}
-        places |= {name: re.sub(r":\w+@", ":***@", url) for name, url in addresses.items() if url}
-        output.table(["Part", "Where"], places.items())
-    else:
-        print(f"Nothing is running in {settings.home()}. Start it with topline up.")
-
-
-@app.command()
-def migrate() -> None:
-    """Bring the database at TOPLINE_DATABASE_URL up to date. topline up does this itself."""
-    from topline import settings
-    from topline_db.migrate import migrate
-
-    migrate(settings.load().database)
-
-
-@app.command()
-def worker(job: Literal["measure", "estimate", "housekeeping"]) -> None:
-    """Run one worker in the foreground, against the servers in the settings."""
-    from topline import settings
-    from topline_workers import housekeeping, tasks
-
-    if job == "housekeeping":
-        housekeeping.run(settings.load())
-    else:
-        tasks.run_worker(settings.load(), job)
-
-
-@app.command()
-def api(
-    listen: str = "127.0.0.1", port: int = 8000, certificate: Certificate = None, key: Key = None
-) -> None:
-    """Run the API in the foreground, against the servers in the settings."""
-    from topline import settings
-    from topline_api.app import serve
-
-    serve(settings.load(), listen, port, certificate, key)

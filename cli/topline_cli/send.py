@@ -13,7 +13,6 @@ from topline_cli import options, output
 from topline_cli.connection import transaction
 
 if TYPE_CHECKING:
-    from topline.clips.receipt import Receipt
     from topline.formats.passage import Passage
 
 app = Typer()
@@ -77,7 +76,7 @@ def send(
             print(f"{output.plain(path)}: sent as {clip.id}, at {local:%F %T %Z} ({source})")
         for path, clip_id in sent if wait else []:
             say(f"Waiting for the receipt of {path}")
-            print(output.plain(f"{path}: {_in_words(sender.receipt(clip_id))}"))
+            print(output.plain(f"{path}: {output.receipt(sender.receipt(clip_id))}"))
     set_aside = wait and any(sender.receipt(clip_id).outcome == "set_aside" for _, clip_id in sent)
     raise Exit(2 if len(sent) < len(paths) else 1 if set_aside else 0)
 
@@ -91,10 +90,3 @@ def _capture_time(path: Path, passage: "Passage", stated: datetime | None) -> tu
         return passage.recorded_at, "the recording's time"
     file = frame_files(path)[0] if path.is_dir() else path
     return datetime.fromtimestamp(file.stat().st_mtime, UTC), "the file's time"
-
-
-def _in_words(receipt: "Receipt") -> str:
-    if receipt.weight_kg is None:
-        return f"{receipt.outcome.replace('_', ' ')}: {receipt.reason}"
-    weight = output.weight(receipt.weight_kg, receipt.weight_low_kg, receipt.weight_high_kg)
-    return f"measured: {weight}{'' if receipt.calibrated else ', uncalibrated'}"

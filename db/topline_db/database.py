@@ -8,12 +8,15 @@ from pathlib import Path
 from typing import Any
 
 import psycopg
+from psycopg.errors import ReadOnlySqlTransaction, UndefinedTable
 from psycopg.rows import DictRow, dict_row
 from psycopg_pool import ConnectionPool
 
 from topline.errors import UnavailableError
 
 _QUERIES = Path(__file__).with_name("queries")
+# Tables are missing until a migration or a restore ends, and a standby takes no writes.
+_OUTAGES = psycopg.OperationalError, UndefinedTable, ReadOnlySqlTransaction
 
 
 @cache
@@ -57,7 +60,7 @@ class Database:
         try:
             with self._pool.connection() as connection:
                 yield Transaction(connection)
-        except psycopg.OperationalError as error:
+        except _OUTAGES as error:
             raise UnavailableError(f"PostgreSQL: {str(error).splitlines()[0]}") from error
 
     def close(self) -> None:

@@ -8,6 +8,7 @@ from psycopg.types.json import Jsonb
 from topline.body import traits
 from topline.clips.clip import Clip, could_be_capture_time
 from topline.clips.receipt import Outcome, Receipt
+from topline.drift import lane_readings
 from topline.measuring import Measured, Measurement
 from topline_db.database import Transaction
 
@@ -82,6 +83,6 @@ def add(
         refusal_message=refused and refused.message,
         traits=measured and Jsonb(asdict(measured.traits)),
         frames_used=measured and measured.frames_used,
-        camera_height_m=measured and measured.floor.camera_height_m,
-        camera_tilt_degrees=measured and measured.floor.tilt_degrees,
+        height_was_given=clip.footage.camera_height_m is not None,
+        **lane_readings(measurement),
     )

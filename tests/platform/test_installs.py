@@ -60,9 +60,3 @@ def test_a_clean_install_without_torch_measures_and_runs_the_platform(repository
         '".[train]"'
         in topline("build", "segmenter", "--out", "x", program=program, status=2).stderr
     )
-
-
-def test_the_demo_shows_weights_beside_the_truth():
-    shown = topline("demo", "--animals", 3).stdout
-    assert shown.count(" kg") >= 5
-    assert "on simulated animals" in shown

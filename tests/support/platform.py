@@ -15,7 +15,7 @@ from topline.settings import Settings
 from topline_workers.services import connect
 
 
-def eventually(condition, patience_s=120):
+def eventually(condition, patience_s=90):
     """The patience only ends a test that would hang."""
     deadline = time.monotonic() + patience_s
     while not (result := condition()):

@@ -24,6 +24,14 @@ class Floor:
     down: Floats
     """The unit vector from the camera to the floor, in the camera's frame."""
     camera_height_m: float
+    seen_height_m: float | None = None
+    """The height that the frames gave, if any, whether or not a measured one was used."""
+
+    @property
+    def lean_degrees(self) -> tuple[float, float]:
+        """The tilt's parts along the picture's rows and columns."""
+        x, y = np.degrees(np.arcsin(self.down[:2])).tolist()
+        return x, y
 
     @property
     def tilt_degrees(self) -> float:
@@ -61,14 +69,16 @@ def find_floor(
     floor = _widest_plane(ground[:, ::4], animal, fewest / 4)
     if floor and animal.size:
         floor = _underfoot(floor, ground, animal)
-    if camera_height_m is None:
-        if floor is None:
+    if floor is None:
+        if camera_height_m is None:
             raise RefusalError(Reason.NO_FLOOR)
-        return floor
-    if floor and abs(floor.camera_height_m - camera_height_m) > _HEIGHT_MISMATCH_M:
-        seen = f"{camera_height_m:.2f} m given, {floor.camera_height_m:.2f} m seen"
-        raise RefusalError(Reason.WRONG_HEIGHT, seen)
-    return Floor(floor.down if floor else np.array([0.0, 0, 1]), camera_height_m)
+        return Floor(np.array([0.0, 0, 1]), camera_height_m)
+    seen_m = floor.camera_height_m
+    if camera_height_m and abs(seen_m - camera_height_m) > _HEIGHT_MISMATCH_M:
+        raise RefusalError(
+            Reason.WRONG_HEIGHT, f"{camera_height_m:.2f} m given, {seen_m:.2f} m seen"
+        )
+    return Floor(floor.down, camera_height_m or seen_m, seen_m)
 
 
 def _bare_ground(depth_m: Floats, cattle: Mask, lens: Intrinsics) -> Floats:

@@ -13,6 +13,10 @@ class Reason(StrEnum):
     WRONG_HEIGHT = "wrong_height"
     UNSTEADY = "unsteady"
 
+    def in_words(self, detail: str = "") -> str:
+        what, advice = _WORDS[self]
+        return f"{what} ({detail}); {advice}" if detail else f"{what}; {advice}"
+
 
 _WORDS = {
     Reason.NO_ANIMAL: ("no animal in view", "check that the camera looks down on the lane"),
@@ -48,6 +52,5 @@ class RefusalError(Exception):
     """A frame or passage that cannot be measured. This is a result, not a fault."""
 
     def __init__(self, reason: Reason, detail: str = "") -> None:
-        what, advice = _WORDS[reason]
-        super().__init__(f"{what} ({detail}); {advice}" if detail else f"{what}; {advice}")
+        super().__init__(reason.in_words(detail))
         self.reason = reason

@@ -50,6 +50,10 @@ class Heartbeat(BaseModel, allow_inf_nan=False):
     clock_offset_s: float | None
     """The platform's clock less the box's."""
 
+    @property
+    def spool_share(self) -> float:
+        return self.spooled_bytes / max(self.spool_limit_bytes, 1)
+
 
 class HeartbeatReply(BaseModel):
     now: AwareDatetime

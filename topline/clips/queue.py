@@ -1,7 +1,7 @@
 """Where does a clip wait? In Redis, from push to receipt. Task messages carry only its id."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -24,7 +24,7 @@ MAX_IN_FLIGHT = 32
 MAX_MEMORY_SHARE = 0.7
 """Admission stops here, which leaves Redis room for the messages and receipts that drain it."""
 _RECEIPT_S = 24 * 3600
-_WAITING = "topline:waiting"
+_WAITING, _TALLY = "topline:waiting", "topline:tally"
 
 # One script, so that two pushes cannot both take a sender's last place.
 _ADMIT = """
@@ -73,6 +73,8 @@ def celery_app(redis_url: str) -> Celery:
         task_acks_late=True,
         task_reject_on_worker_lost=True,
         task_time_limit=TASK_LIMIT_S,
+        # Raised inside a call to a server that hangs, this one makes the hang an outage.
+        task_soft_time_limit=TASK_LIMIT_S - 10,
         # The backlog stays in Redis, where it can be seen and any worker can take it.
         worker_prefetch_multiplier=2,
         worker_enable_remote_control=False,
@@ -105,10 +107,9 @@ class ClipQueue:
     def push(self, clip_id: str, data: bytes, farm: str, lane: str, sender: str) -> None:
         """Safe to repeat. Keep the clip until its receipt comes: Redis may lose it."""
         check_length(len(data))
-        with self._redis() as client:
-            memory = client.info("memory")
-            room = MAX_MEMORY_SHARE * (memory["maxmemory"] or memory["total_system_memory"])
-            if memory["used_memory"] + len(data) > room:
+        with self._redis():
+            used, limit = self.memory()
+            if used + len(data) > MAX_MEMORY_SHARE * limit:
                 raise TryLaterError("Redis is nearly full")
             keys = [_clip(clip_id), _WAITING, f"topline:in_flight:{sender}", _receipt(clip_id)]
             state = self._admit(keys, [clip_id, data, farm, lane, time.time(), MAX_IN_FLIGHT])
@@ -177,6 +178,23 @@ class ClipQueue:
         key = f"topline:requests:{sender}:{int(time.time() // 60)}"
         with self._redis() as client:
             return int(client.pipeline().incr(key).expire(key, 120).execute()[0])
+
+    def memory(self) -> tuple[int, int]:
+        """Bytes used, and the most that may be."""
+        with self._redis() as client:
+            memory = client.info("memory")
+        return memory["used_memory"], memory["maxmemory"] or memory["total_system_memory"]
+
+    def add_to_tally(self, amounts: Mapping[str, float]) -> None:
+        with self._redis() as client:
+            steps = client.pipeline()
+            for name, amount in amounts.items():
+                steps.hincrbyfloat(_TALLY, name, amount)
+            steps.execute()
+
+    def tally(self) -> dict[str, float]:
+        with self._redis() as client:
+            return {name.decode(): float(total) for name, total in client.hgetall(_TALLY).items()}
 
     def backlog(self) -> dict[Stage, int]:
         """Messages that no worker has taken."""

@@ -24,16 +24,23 @@ class Kept(StrEnum):
 class ClipStore:
     def __init__(self, url: str) -> None:
         try:
-            self._files, self._root = url_to_fs(url)
+            self._files, self._root = url_to_fs(url, use_listings_cache=False)
         except (ImportError, ValueError) as error:
             raise BadInputError(f"TOPLINE_STORE_URL cannot be opened: {error}") from error
 
     @contextmanager
     def _path(self, clip_id: str, kept: Kept) -> Iterator[str]:
-        try:
+        with _outages():
             yield f"{self._root}/{clip_id[:2]}/{clip_id}.{kept}"
-        except OSError as error:
-            raise UnavailableError(f"the clip store: {error}") from error
+
+    def create(self) -> None:
+        """Makes the folder or bucket, if it is not there."""
+        with _outages():
+            self._files.makedirs(self._root, exist_ok=True)
+
+    def has(self, clip_id: str, kept: Kept) -> bool:
+        with self._path(clip_id, kept) as path:
+            return bool(self._files.exists(path))
 
     def put(self, clip_id: str, kept: Kept, data: bytes) -> None:
         """Returns once the bytes would survive a power cut."""
@@ -51,3 +58,11 @@ class ClipStore:
     def remove(self, clip_id: str, kept: Kept) -> None:
         with self._path(clip_id, kept) as path, suppress(FileNotFoundError):
             self._files.rm_file(path)
+
+
+@contextmanager
+def _outages() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # each of fsspec's back ends has its own kinds
+        raise UnavailableError(f"the clip store: {error}") from error

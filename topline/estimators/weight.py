@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 from pydantic import BaseModel
 
 STARTER_FILE = Path(__file__).with_name("starter_weight.json")
+_FAMILIAR_SD = 4
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,14 @@ class WeightModel(BaseModel, frozen=True, extra="forbid"):
     spread: float
     """The interval runs from weight / spread to weight * spread."""
     calibrated: bool
+    usual: list[float]
+    whitening: list[list[float]]
+    """With `usual`, turns the logs of the traits into SDs from the animals of the fit."""
+
+    def is_familiar(self, traits: Mapping[str, float]) -> bool:
+        """Whether animals of this size and shape were among those of the fit."""
+        departure = np.log([traits[name] for name in self.exponents]) - self.usual
+        return bool(np.linalg.norm(np.array(self.whitening) @ departure) < _FAMILIAR_SD)
 
     def estimate(self, traits: Mapping[str, float]) -> Estimate:
         weight = self.scale_kg * math.prod(traits[name] ** e for name, e in self.exponents.items())

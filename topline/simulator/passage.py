@@ -86,3 +86,9 @@ def any_passage(seed: int, frames: int = 8) -> Passage:
     rng = np.random.default_rng([seed, 4])
     body = build(draw_animal(seed))
     return walk(rng, body, scene_for(rng, body), frames)
+
+
+def empty_lane(seed: int) -> Footage:
+    rng = np.random.default_rng([seed, 4])
+    scene = scene_for(rng, build(draw_animal(seed)))
+    return Footage(scene.shoot(rng)[0][None], scene.rig.intrinsics, 0.001, (0.0,))

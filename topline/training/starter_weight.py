@@ -52,4 +52,6 @@ def fit(examples: list[Example]) -> WeightModel:
         exponents={name: round(float(e), 4) for name, e in zip(TRAITS, exponents, strict=True)},
         spread=SPREAD,
         calibrated=False,
+        usual=logs[:, 1:].mean(axis=0).round(4).tolist(),
+        whitening=np.linalg.inv(np.linalg.cholesky(np.cov(logs[:, 1:].T))).round(3).tolist(),
     )

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from topline import tally
 from topline.clips.queue import ClipQueue, Stage
 from topline.clips.receipt import Outcome, Receipt
 from topline.clips.store import Kept
@@ -32,7 +33,7 @@ def attempt(
             _set_aside(services, clip_id, str(error))
         queue.forget_attempts(stage, clip_id)
     except UnavailableError as outage:
-        log.warning("%s is delayed: %s", clip_id, outage)
+        log.warning("delayed", extra={"clip_id": clip_id, "stage": stage, "reason": str(outage)})
         time.sleep(_OUTAGE_PAUSE_S)
         with suppress(UnavailableError):  # housekeeping finds a clip whose message was lost
             queue.forget_attempts(stage, clip_id)
@@ -41,6 +42,7 @@ def attempt(
 
 def try_again(queue: ClipQueue, stage: Stage, clip_id: str, error: BaseException) -> None:
     """For an error that nobody expected."""
+    log.error("failed", extra={"clip_id": clip_id, "stage": stage}, exc_info=error)
     with suppress(UnavailableError):
         queue.note_failure(clip_id, f"{type(error).__name__}: {error}"[:300])
         queue.enqueue(stage, clip_id)
@@ -50,7 +52,7 @@ def _set_aside(services: Services, clip_id: str, reason: str) -> None:
     waiting = services.queue.fetch(clip_id)
     if waiting is None:
         return
-    log.error("%s is set aside: %s", clip_id, reason)
+    log.error("set aside", extra={"clip_id": clip_id, "farm": waiting.farm, "reason": reason})
     services.store.put(clip_id, Kept.SET_ASIDE, waiting.data)
     with services.database.transaction() as db:
         db.run(
@@ -64,3 +66,4 @@ def _set_aside(services: Services, clip_id: str, reason: str) -> None:
     services.queue.finish(
         Receipt(clip_id=clip_id, farm=waiting.farm, outcome=Outcome.SET_ASIDE, reason=reason)
     )
+    services.queue.add_to_tally(tally.passage("set_aside"))

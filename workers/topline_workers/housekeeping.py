@@ -1,16 +1,18 @@
-"""What needs doing between clips? Finding those whose messages were lost, and retention."""
+"""What needs doing between clips? Finding lost messages, checking for drift, and retention."""
 
 import itertools
 import logging
 import time
+from pathlib import Path
 
 from topline.clips.store import Kept
 from topline.errors import UnavailableError
 from topline.settings import Settings
+from topline_db import lanes
 from topline_workers.services import Services, connect
 
 _ROUND_S = 5
-_ROUNDS_PER_RETENTION = 60
+_ROUNDS_PER_DRIFT, _ROUNDS_PER_RETENTION = 3, 60
 log = logging.getLogger(__name__)
 
 
@@ -39,13 +41,17 @@ def enforce_retention(services: Services, max_gb: float, max_days: float) -> Non
                 services.store.remove(row["id"], Kept.PICTURE)
 
 
-def run(settings: Settings) -> None:
+def run(settings: Settings, alive_file: Path | None = None) -> None:
     services = connect(settings)
     for round_number in itertools.count():
         try:
             requeue_stragglers(services)
+            if round_number % _ROUNDS_PER_DRIFT == 0:
+                lanes.check_drift(services.database)
             if round_number % _ROUNDS_PER_RETENTION == 0:
                 enforce_retention(services, settings.store_max_gb, settings.store_max_days)
         except UnavailableError as outage:
-            log.warning("housekeeping is delayed: %s", outage)
+            log.warning("delayed", extra={"stage": "housekeeping", "reason": str(outage)})
+        if alive_file:
+            alive_file.touch()
         time.sleep(_ROUND_S)

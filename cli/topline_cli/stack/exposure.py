@@ -71,7 +71,9 @@ def self_signed(folder: Path, host: str) -> tuple[Path, Path]:
         x509.CertificateBuilder(
             name, name, secret.public_key(), x509.random_serial_number(), since, until
         )
-        .add_extension(x509.SubjectAlternativeName([alias]), critical=False)
+        .add_extension(
+            x509.SubjectAlternativeName({alias, x509.DNSName("localhost")}), critical=False
+        )
         .sign(secret, hashes.SHA256())
     )
     pem = serialization.Encoding.PEM

@@ -15,7 +15,7 @@ from pydantic import BaseModel
 
 from topline import durable, settings
 from topline.errors import BadInputError
-from topline_cli.stack import postgres, redis_server, supervision
+from topline_cli.stack import postgres, prometheus, redis_server, supervision
 from topline_cli.stack.addresses import AddressBook
 from topline_cli.stack.exposure import expose
 from topline_cli.stack.program import Program, running
@@ -94,10 +94,18 @@ def _start(home: Path, plan: Plan) -> None:
     if plan.triton:
         from topline_cli.stack import triton_server
 
-        port = book.port("triton", 8001)
+        port, triton_metrics = book.port("triton", 8001), book.port("triton-metrics", 8002)
         urls["triton_address"] = f"127.0.0.1:{port}"
-        servers.append(triton_server.prepare(home, port, book.port("triton-metrics", 8002)))
+        servers.append(triton_server.prepare(home, port, triton_metrics))
         checks["triton"] = partial(triton_server.answers, urls["triton_address"])
+    metrics_port = book.port("metrics", 9400)
+    urls["metrics_url"] = f"http://127.0.0.1:{metrics_port}/metrics"
+    urls["grafana_database_password"] = book.password("grafana")
+    if shutil.which("prometheus"):
+        jobs = {"topline": metrics_port} | ({"triton": triton_metrics} if plan.triton else {})
+        port = book.port("prometheus", 9090)
+        urls["prometheus_url"] = f"http://127.0.0.1:{port}"
+        servers.append(prometheus.prepare(home, port, jobs))
     for name, url in urls.items():
         if os.environ.get(variable := f"TOPLINE_{name.upper()}") not in (None, "", url):
             raise BadInputError(f"{variable} names another server than the one to start; unset it")
@@ -109,13 +117,15 @@ def _start(home: Path, plan: Plan) -> None:
     services = [_topline(name, "worker", name.partition("-")[0]) for name in workers]
     services.append(_topline("housekeeping", "worker", "housekeeping"))
     services.append(_topline("api", "api", *api.arguments))
+    services.append(_topline("monitor", "monitor", f"--port={metrics_port}"))
     supervision.start(home, servers, services)
     for name, answers in checks.items():
         supervision.wait_for(home, name, answers)
-    migrate(urls["database_url"])
+    migrate(urls["database_url"], urls["grafana_database_password"])
     for name in workers:
         supervision.wait_for(home, name, partial(_has_forked, home, name))
-    supervision.wait_for(home, "api", partial(_listens, home, "api"))
+    for name in ("api", "monitor"):
+        supervision.wait_for(home, name, partial(_listens, home, name))
 
 
 def _topline(name: str, *arguments: str) -> Program:

@@ -34,8 +34,12 @@ CREATE TABLE topline.passages (
     refusal_message text,
     traits jsonb,
     frames_used integer,
+    coverage double precision NOT NULL,
+    -- As the frames gave them, even where the clip came with a measured height.
     camera_height_m double precision,
-    camera_tilt_degrees double precision,
+    lean_x_degrees double precision,
+    lean_y_degrees double precision,
+    height_was_given boolean NOT NULL,
     CHECK ((refusal IS NULL) <> (traits IS NULL))
 );
 CREATE INDEX ON topline.passages (lane_id, captured_at);
@@ -49,6 +53,7 @@ CREATE TABLE topline.estimates (
     passage_id text NOT NULL REFERENCES topline.passages,
     model_version text NOT NULL,
     calibrated boolean NOT NULL,
+    familiar boolean NOT NULL,
     weight_kg double precision NOT NULL,
     weight_low_kg double precision NOT NULL,
     weight_high_kg double precision NOT NULL,
@@ -90,6 +95,7 @@ SELECT
     e.weight_high_kg,
     NULL::double precision AS bcs,
     e.calibrated,
+    e.familiar,
     p.simulated,
     (p.traits ->> 'withers_height_m')::double precision AS withers_height_m,
     (p.traits ->> 'hip_height_m')::double precision AS hip_height_m,
@@ -113,3 +119,4 @@ COMMENT ON COLUMN herd.measurements.farm_day IS 'The date of capture in the farm
 COMMENT ON COLUMN herd.measurements.weight_low_kg IS 'With weight_high_kg, a 90% interval.';
 COMMENT ON COLUMN herd.measurements.bcs IS 'Body condition score; null where it was not scored.';
 COMMENT ON COLUMN herd.measurements.calibrated IS 'Whether the model was fitted to a real scale.';
+COMMENT ON COLUMN herd.measurements.familiar IS 'Whether it was fitted on animals like this one.';

@@ -1,12 +1,13 @@
 -- name: add
 INSERT INTO topline.passages (
     id, lane_id, eid, captured_at, received_at, held, simulated, stored_bytes, segmenter_version,
-    traits_version, frames, refusal, refusal_message, traits, frames_used, camera_height_m,
-    camera_tilt_degrees
+    traits_version, frames, refusal, refusal_message, traits, frames_used, coverage,
+    camera_height_m, lean_x_degrees, lean_y_degrees, height_was_given
 ) VALUES (
     %(id)s, %(lane_id)s, %(eid)s, %(captured_at)s, %(received_at)s, %(held)s, %(simulated)s,
     %(stored_bytes)s, %(segmenter_version)s, %(traits_version)s, %(frames)s, %(refusal)s,
-    %(refusal_message)s, %(traits)s, %(frames_used)s, %(camera_height_m)s, %(camera_tilt_degrees)s
+    %(refusal_message)s, %(traits)s, %(frames_used)s, %(coverage)s, %(camera_height_m)s,
+    %(lean_x_degrees)s, %(lean_y_degrees)s, %(height_was_given)s
 ) ON CONFLICT DO NOTHING;
 
 -- name: find
@@ -20,9 +21,10 @@ WHERE p.id = %(id)s;
 
 -- name: add_estimate
 INSERT INTO topline.estimates (
-    passage_id, model_version, calibrated, weight_kg, weight_low_kg, weight_high_kg
+    passage_id, model_version, calibrated, familiar, weight_kg, weight_low_kg, weight_high_kg
 ) VALUES (
-    %(id)s, %(model_version)s, %(calibrated)s, %(weight_kg)s, %(weight_low_kg)s, %(weight_high_kg)s
+    %(id)s, %(model_version)s, %(calibrated)s, %(familiar)s, %(weight_kg)s, %(weight_low_kg)s,
+    %(weight_high_kg)s
 ) ON CONFLICT DO NOTHING;
 
 -- name: unestimated
@@ -72,3 +74,8 @@ ORDER BY received_at;
 
 -- name: release_clip
 UPDATE topline.passages SET stored_bytes = 0 WHERE id = %(id)s AND NOT labelled;
+
+-- name: kept
+SELECT id, 'clip' AS kept FROM topline.passages WHERE stored_bytes > 0
+UNION ALL SELECT id, 'jpg' FROM topline.passages WHERE stored_bytes > 0
+UNION ALL SELECT id, 'set-aside' FROM topline.set_aside;

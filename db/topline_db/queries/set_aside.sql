@@ -8,3 +8,6 @@ DELETE FROM topline.set_aside WHERE id = %(id)s;
 
 -- name: all
 SELECT id, farm, lane FROM topline.set_aside ORDER BY received_at;
+
+-- name: count
+SELECT count(*) FROM topline.set_aside;

@@ -1,0 +1,4 @@
+ARG BASE=topline
+FROM ${BASE}
+EXPOSE 8443
+CMD ["topline", "api", "--help"]

@@ -1,0 +1,19 @@
+# The topline command. Every other image of Topline's starts from this one.
+FROM python:3.11.14-slim-trixie AS build
+WORKDIR /source
+COPY . .
+RUN python -m venv /opt/topline \
+    && /opt/topline/bin/pip install --no-cache-dir --constraint constraints.txt ".[s3]"
+
+FROM python:3.11.14-slim-trixie
+# The package's name fixes the major version, and Debian removes superseded builds of it.
+# hadolint ignore=DL3008
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends postgresql-client-17 \
+    && rm -rf /var/lib/apt/lists/* \
+    && useradd --uid 10001 --home-dir /var/lib/topline topline \
+    && install -d -o topline -m 700 /var/lib/topline /var/lib/topline/clips /var/lib/topline/tls
+COPY --from=build /opt/topline /opt/topline
+ENV PATH=/opt/topline/bin:$PATH TOPLINE_HOME=/var/lib/topline
+USER 10001
+CMD ["topline", "--help"]

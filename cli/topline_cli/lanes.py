@@ -1,0 +1,42 @@
+"""`topline lane`: which lanes are quiet or have drifted, and accepting a change."""
+
+from typing import Annotated
+
+from typer import Option, Typer
+
+from topline_cli import output
+from topline_cli.connection import transaction
+
+app = Typer(help="List lanes with their drift, and accept a change.")
+
+
+@app.command("list")
+def list_lanes() -> None:
+    """List the lanes, with what has drifted and what to do."""
+    from topline_db import lanes
+
+    with transaction() as db:
+        reports = lanes.reports(db)
+    rows = [
+        [
+            lane.farm,
+            lane.name,
+            "never" if lane.quiet_s is None else f"{output.span(lane.quiet_s)} ago",
+            " ".join(lane.drift.values()) or "none",
+        ]
+        for lane in reports
+    ]
+    if rows:
+        output.table(["Farm", "Lane", "Last passage", "Drift"], rows)
+    else:
+        print("No lanes yet; each appears with its first clip.")
+
+
+@app.command()
+def accept(name: str, farm: Annotated[str, Option(metavar="NAME")]) -> None:
+    """Take the lane as it is now for its baseline, after moving its camera on purpose."""
+    from topline_db import farms, lanes
+
+    with transaction() as db:
+        lanes.accept(db, farms.named(db, farm), name)
+    print(f"The next passages on {output.plain(name)} are its baseline.")

@@ -1,0 +1,7 @@
+apiVersion: 1
+providers:
+  - name: topline
+    folder: Topline
+    folderUid: topline
+    options:
+      path: /etc/topline/dashboards

@@ -1,0 +1,58 @@
+import re
+from dataclasses import asdict, replace
+
+import pytest
+
+from benchmarks.drift import CHANGES, SimulatedLane
+from tests.support.scenes import walking_cow
+from topline.drift import WINDOW, Drift, Reading, find_drift
+from topline.estimators.weight import starter
+from topline.measuring import measure
+
+USUAL = Reading(0.9, 3.0, 1.0, -1.0, familiar=True)
+REFUSED = Reading(0.9, None, None, None, "cut_off")
+
+
+@pytest.fixture(scope="module")
+def lane(models):
+    return SimulatedLane("test lane", models)
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_change_is_reported_within_50_passages_and_does_not_shift_the_weights(lane, change):
+    passages, shift = lane.after(change)
+    assert passages <= 50
+    assert abs(shift) < (0.03 if change == "lens fouled" else 0.015)
+
+
+def test_growth_is_not_drift(lane):
+    assert lane.false_alarms(days=90, a_day=1) == 0
+
+
+@pytest.mark.parametrize(
+    ("latest", "kind", "words"),
+    [
+        ([REFUSED, USUAL], Drift.REFUSALS_RISING, "50% of passages.*mount the camera higher"),
+        ([replace(USUAL, familiar=False)] * 2, Drift.UNFAMILIAR_ANIMALS, "weigh a few"),
+        (
+            [replace(USUAL, camera_height_m=2.95, height_was_given=True)] * 2,
+            Drift.CAMERA_MOVED,
+            "5 cm nearer the floor. WEIGHTS ARE WRONG",
+        ),
+    ],
+)
+def test_the_words_say_what_to_do(latest, kind, words):
+    found = find_drift([USUAL] * WINDOW, latest * (WINDOW // 2))
+    assert list(found) == [kind]
+    assert re.search(words, found[kind])
+
+
+def test_a_few_odd_passages_are_not_drift():
+    odd = [REFUSED, replace(USUAL, camera_height_m=2, coverage=0.1, familiar=False)] * 4
+    assert find_drift([USUAL] * WINDOW, [USUAL] * (WINDOW - 8) + odd) == {}
+
+
+def test_an_animal_half_as_long_again_is_unfamiliar(models):
+    traits = asdict(measure(walking_cow(), models).outcome.traits)
+    assert starter().is_familiar(traits)
+    assert not starter().is_familiar(traits | {"body_length_m": 1.5 * traits["body_length_m"]})

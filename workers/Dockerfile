@@ -1,0 +1,3 @@
+ARG BASE=topline
+FROM ${BASE}
+CMD ["topline", "worker", "measure"]
