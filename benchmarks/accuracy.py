@@ -44,10 +44,11 @@ def weigh(footage: Footage, models: Models) -> Estimate | None:
 
 def simulated(models: Models, animals: int, first: int = FIRST_ANIMAL) -> dict[str, float]:
     """One passage each, in any lane and under any camera. Refused passages count toward Dice."""
-    dices, rows = [], []
+    dices, rows, maturities = [], [], []
     for seed in range(first, first + animals):
         passage = any_passage(seed)
         middle, true = passage.footage.take([4]), passage.masks[4]
+        maturities.append(passage.body.animal.maturity)
         found = segment(middle, models)
         dices.append(
             [dice(m, true) for m in (found.mask(0, found.animals(0)), threshold_mask(middle))]
@@ -67,6 +68,11 @@ def simulated(models: Models, animals: int, first: int = FIRST_ANIMAL) -> dict[s
             f"{name} error": errors[:, at].mean(),
             f"{name} median guess": guesses[:, at].mean(),
         }
+    for name, members in (
+        ("grown", np.array(maturities) >= 0.8),
+        ("calf", np.array(maturities) < 0.45),
+    ):
+        figures[f"{name} dice"] = np.array(dices)[members, 0].mean()
     covered = np.abs(np.log(estimates / truths)[:, 3]) < np.log(starter().spread)
     return figures | {"inside interval": covered.mean(), "refused": 1 - len(rows) / animals}
 

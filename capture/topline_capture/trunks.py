@@ -1,12 +1,13 @@
 """Where along the lane is each animal? Its trunk, which stays apart even when animals touch."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from topline.clips.selection import frame_score
-from topline.inference.segmenter import Segmentation
+from topline.inference.segmenter import Blob, Segmentation
 
 _CORE = 0.62
 """A trunk is where a shape is at least this share of its greatest width; necks are narrower."""
@@ -20,6 +21,8 @@ class Trunk:
     start_m: float
     end_m: float
     across_m: float
+    extent_m: tuple[float, float]
+    """Of the whole shape that it is part of, head and all."""
     distance_m: float
     width_m: float
     score: float
@@ -32,23 +35,32 @@ class Trunk:
 
 def find_trunks(found: Segmentation) -> list[Trunk]:
     """In the first frame."""
-    animals, trunks = found.animals(0), []
-    for animal in animals:
-        upright = animal.pixels.shape[0] > animal.pixels.shape[1]
-        pixels = np.ascontiguousarray(animal.pixels.T if upright else animal.pixels)
-        inland = cv2.distanceTransform(pixels.view(np.uint8), cv2.DIST_L2, 3)
-        radius, pixel_m = _CORE * float(inland.max()), animal.distance_m / found.lens.fx
-        _, _, boxes, centres = cv2.connectedComponentsWithStats((inland > radius).view(np.uint8))
-        for (left, _, length, _, _), (column, row) in zip(boxes[1:], centres[1:], strict=True):
-            start_m = (left - radius - pixels.shape[1] / 2) * pixel_m
-            length_m = (length + 2 * radius) * pixel_m
-            if length_m > _SHORTEST_M:
-                own = replace(animal, off_centre=abs((column + 0.5) / pixels.shape[1] - 0.5))
-                others = [other for other in animals if other is not animal]
-                score = frame_score(own, others) / (len(boxes) - 1) ** 2
-                across_m = (row - pixels.shape[0] / 2) * pixel_m
-                width_m = 2 * radius / _CORE * pixel_m
-                trunks.append(
-                    Trunk(start_m, start_m + length_m, across_m, animal.distance_m, width_m, score)
-                )
-    return trunks
+    animals = found.animals(0)
+    return [trunk for animal in animals for trunk in _trunks_of(animal, animals, found.lens.fx)]
+
+
+def _trunks_of(shape: Blob, in_view: list[Blob], focal_px: float) -> Iterator[Trunk]:
+    upright = shape.pixels.shape[0] > shape.pixels.shape[1]
+    pixels = np.ascontiguousarray(shape.pixels.T if upright else shape.pixels)
+    rows, columns = pixels.shape
+    pixel_m = shape.distance_m / focal_px
+    inland = cv2.distanceTransform(pixels.view(np.uint8), cv2.DIST_L2, 3)
+    half_widths = inland.max(axis=0)
+    radius = _CORE * float(half_widths.max())
+    # Growing each wide stretch by its radius restores its ends, and joins hips to shoulders.
+    wide = np.convolve(half_widths > radius, np.ones(2 * int(radius) + 1), "same") > 0
+    stretches = np.flatnonzero(np.diff(wide, prepend=False, append=False)).reshape(-1, 2)
+    stretches = stretches[np.diff(stretches)[:, 0] * pixel_m > _SHORTEST_M]
+    extent_m = (np.flatnonzero(half_widths)[[0, -1]] - columns / 2) * pixel_m
+    for start, end in stretches:
+        own = replace(shape, off_centre=abs((start + end) / 2 / columns - 0.5))
+        others = [other for other in in_view if other is not shape]
+        yield Trunk(
+            start_m=(start - columns / 2) * pixel_m,
+            end_m=(end - columns / 2) * pixel_m,
+            across_m=(np.median(inland[:, start:end].argmax(axis=0)) - rows / 2) * pixel_m,
+            extent_m=(extent_m[0], extent_m[1]),
+            distance_m=shape.distance_m,
+            width_m=2 * float(half_widths[start:end].max()) * pixel_m,
+            score=frame_score(own, others) / len(stretches) ** 2,
+        )

@@ -49,6 +49,17 @@ class Visit:
         first, last = self.first_m, self.trunk.middle_m
         return first * last < 0 and min(abs(first), abs(last)) > TRIGGER_M
 
+    def miss_m(self, trunk: Trunk, time_s: float) -> float:
+        expected_m = self.trunk.middle_m + self.speed_m_s * min(time_s - self.last_seen_s, 0.5)
+        return math.hypot(trunk.middle_m - expected_m, 1.5 * (trunk.across_m - self.trunk.across_m))
+
+    def is_near(self, trunk: Trunk, time_s: float) -> bool:
+        return self.miss_m(trunk, time_s) < _JUMP_M
+
+    def was_the_head_of(self, trunk: Trunk, _: float) -> bool:
+        """Until the shoulders come into view, the head is the widest part that there is."""
+        return not self.worth_a_clip and trunk.extent_m[0] < self.trunk.middle_m < trunk.extent_m[1]
+
     def could_be(self, other: "Visit") -> bool:
         """Whether one of the two may be the other's animal, turning back or coming again."""
         apart = self.last_seen_s < other.started_s or other.last_seen_s < self.started_s
@@ -67,23 +78,16 @@ class Tracker:
     def update(self, time_s: float, trunks: list[Trunk], frame: Frame) -> list[Visit]:
         """Gives the visits that have ended."""
 
-        def miss_m(visit: Visit, trunk: Trunk) -> float:
-            expected_m = visit.trunk.middle_m + visit.speed_m_s * min(
-                time_s - visit.last_seen_s, 0.5
-            )
-            return math.hypot(
-                trunk.middle_m - expected_m, 1.5 * (trunk.across_m - visit.trunk.across_m)
-            )
-
         unseen, unclaimed = list(self.visits), list(trunks)
         pairs = [(visit, trunk) for visit in unseen for trunk in unclaimed]
-        for miss, visit, trunk in sorted(
-            ((miss_m(*pair), *pair) for pair in pairs), key=lambda p: p[0]
-        ):
-            if miss < _JUMP_M and visit in unseen and trunk in unclaimed:
-                unseen.remove(visit)
-                unclaimed.remove(trunk)
-                self._follow(visit, trunk, time_s, frame)
+        # An animal seen a moment ago has the better claim than one that has been lost.
+        pairs.sort(key=lambda pair: pair[0].miss_m(pair[1], time_s) + time_s - pair[0].last_seen_s)
+        for same in (Visit.is_near, Visit.was_the_head_of):
+            for visit, trunk in pairs:
+                if visit in unseen and trunk in unclaimed and same(visit, trunk, time_s):
+                    unseen.remove(visit)
+                    unclaimed.remove(trunk)
+                    self._follow(visit, trunk, time_s, frame)
         for trunk in unclaimed:
             self.visits.append(Visit(time_s, time_s, trunk.middle_m, trunk, trunk, time_s))
         ended = [
@@ -98,6 +102,8 @@ class Tracker:
     def _follow(self, visit: Visit, trunk: Trunk, time_s: float, frame: Frame) -> None:
         speed = (trunk.middle_m - visit.trunk.middle_m) / max(time_s - visit.last_seen_s, 1e-3)
         visit.speed_m_s += 0.3 * (max(-4.0, min(speed, 4.0)) - visit.speed_m_s)
+        if trunk.width_m > 1.3 * visit.best.width_m and not visit.worth_a_clip:
+            visit.speed_m_s, visit.best, visit.at_reader_s = 0.0, trunk, []  # that was the head
         before_s, visit.trunk, visit.last_seen_s = visit.last_seen_s, trunk, time_s
         if abs(trunk.middle_m) < TRIGGER_M:
             visit.frames.offer(trunk.score, frame)

@@ -82,6 +82,19 @@ def retry(ids: Annotated[list[str] | None, Argument(metavar="[ID]...")] = None) 
 
 
 @app.command()
+def discard(passage_id: Id) -> None:
+    """Give up a set-aside clip that no retry can mend, and delete its bytes."""
+    from topline import settings
+    from topline.clips.store import ClipStore, Kept
+
+    with transaction() as db:
+        if not db.run("set_aside.remove", id=passage_id).rowcount:
+            raise BadInputError(f"{passage_id} is not set aside; see topline passage list")
+        ClipStore(settings.load().store_url).remove(passage_id, Kept.SET_ASIDE)
+    print(f"{passage_id} is discarded.")
+
+
+@app.command()
 def retime(passage_id: Id, at: Annotated[str, Option(metavar="TIME")]) -> None:
     """Correct a passage's capture time, which releases it if it was held."""
     from topline.clips.clip import could_be_capture_time

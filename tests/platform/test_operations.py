@@ -64,7 +64,11 @@ def test_a_set_aside_clip_is_listed_and_retried(platform):
     assert "1 set aside" in platform.run("status").stdout
     platform.run("farm", "add", "Later")
     assert f"{clip.id}: measured" in platform.run("passage", "retry").stdout
+    platform.deliver(hopeless := fresh_clip(farm="Never"))
+    platform.run("passage", "discard", hopeless.id)
+    platform.run("passage", "discard", clip.id, status=2)
     assert metric(platform, "topline_set_aside_clips") == 0
+    assert not list(platform.home.rglob("*.set-aside"))
 
 
 def test_a_store_that_is_down_delays_a_clip_however_often_it_is_tried(

@@ -11,7 +11,7 @@ from topline.body.refusal import Reason, RefusalError
 from topline.body.surface import Surface
 
 CELL_M = 0.01
-CAP = 0.14
+CAP = 0.18
 """Widths are taken this far below the spine, as a share of the back's height.
 
 How much flank shows below that depends on where the camera is and on what the rails hide.
