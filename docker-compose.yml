@@ -72,6 +72,7 @@ services:
       - >-
         echo "requirepass $$REDISCLI_AUTH" >/tmp/redis.conf &&
         exec redis-server /tmp/redis.conf --bind 0.0.0.0 --port 6379 --dir /data --appendonly yes
+        --auto-aof-rewrite-min-size 512mb --rdbcompression no
         --save "" --maxmemory ${REDIS_MAX_MB:-2048}mb --maxmemory-policy noeviction
     volumes: [redis:/data]
     healthcheck:

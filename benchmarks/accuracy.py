@@ -15,7 +15,6 @@ from topline.clips.selection import within_budget
 from topline.estimators.weight import Estimate, starter
 from topline.formats.passage import CameraOptions, read_passage
 from topline.inference.models import Models
-from topline.inference.segmenter import segment
 from topline.measuring import Measured, measure
 from topline.simulator.anatomy import build
 from topline.simulator.animal import draw_animal
@@ -49,9 +48,8 @@ def simulated(models: Models, animals: int, first: int = FIRST_ANIMAL) -> dict[s
         passage = any_passage(seed)
         middle, true = passage.footage.take([4]), passage.masks[4]
         maturities.append(passage.body.animal.maturity)
-        found = segment(middle, models)
         dices.append(
-            [dice(m, true) for m in (found.mask(0, found.animals(0)), threshold_mask(middle))]
+            [dice(m, true) for m in (measure(middle, models).mask, threshold_mask(middle))]
         )
         outcome, body = measure(within_budget(passage.footage), models).outcome, passage.body
         if isinstance(outcome, Measured):
@@ -90,7 +88,12 @@ def repeatability(
                 draw_rig(rng, list(Camera)[number % 4]),
                 (Layout.OPEN, Layout.RAILS)[number % 2],
             )
-            scene = Scene(draw_lane(rng, body.width_m + 0.2, rig.height_m - 0.55, layout), rig)
+            scene = Scene(
+                draw_lane(
+                    rng, (body.width_m + 0.2, body.withers_height_m), rig.height_m - 0.55, layout
+                ),
+                rig,
+            )
             if estimate := weigh(within_budget(walk(rng, body, scene).footage), models):
                 weights.append(estimate.weight_kg)
         departures.append(np.array(weights) / np.mean(weights) - 1)

@@ -17,7 +17,7 @@ from pathlib import Path
 import psycopg
 import redis
 
-from benchmarks.passage import grown_passage
+from benchmarks.passage import simulated_passage
 from tests.support.platform import Platform, eventually
 from topline.clips import clip_file
 from topline.clips.clip import Clip
@@ -52,7 +52,7 @@ class _Farms:
     """Each has the real spool and uplink of an agent. Clips are small, to stress the platform."""
 
     def __init__(self, platform: Platform, folder: Path, outcome: Outcome) -> None:
-        self._footage, self._outcome = grown_passage(0, frames=2, size=(424, 240)), outcome
+        self._footage, self._outcome = simulated_passage(0, frames=2, size=(424, 240)), outcome
         self.spools = {farm: Spool(folder / farm, 1e10) for farm in FARMS}
         self.spooled_at: dict[str, float] = {}
         self.more_coming, self.stop, self.threads = True, threading.Event(), []

@@ -25,9 +25,14 @@ from topline.simulator.passage import scene_for, walk
 from topline.simulator.scene import draw_rig
 
 
-def grown_passage(number: int, frames: int = 8, size: tuple[int, int] = (848, 480)) -> Footage:
+def simulated_passage(
+    number: int, frames: int = 8, size: tuple[int, int] = (848, 480), maturity: float = 1.0
+) -> Footage:
     rng = np.random.default_rng([FIRST_ANIMAL, number])
-    body, rig = build(draw_animal(FIRST_ANIMAL + number, maturity=1.0)), draw_rig(rng, Camera.D435)
+    body, rig = (
+        build(draw_animal(FIRST_ANIMAL + number, maturity=maturity)),
+        draw_rig(rng, Camera.D435),
+    )
     rig = replace(rig, size=size, intrinsics=Camera.D435.intrinsics(*size))
     return walk(rng, body, scene_for(rng, body, rig), frames).footage
 
@@ -54,9 +59,10 @@ def run(real: Path | None) -> Iterator[str]:
     models, baseline_s = LocalModels(), paper_frame_s()
     yield f"paper-size LAED, one 848x480 frame, PyTorch eager: {baseline_s * 1000:.0f} ms"
     passages = {
-        "simulated, 8 x 848x480": grown_passage(0),
-        "simulated, 1 x 848x480": grown_passage(1, frames=1),
-        "simulated, 32 x 1280x720": grown_passage(2, 32, (1280, 720)),
+        "simulated, 8 x 848x480": simulated_passage(0),
+        "simulated calf, 8 x 848x480": simulated_passage(0, maturity=0.4),
+        "simulated, 1 x 848x480": simulated_passage(1, frames=1),
+        "simulated, 32 x 1280x720": simulated_passage(2, 32, (1280, 720)),
     }
     if real:
         passages["real Holstein, 8 x 848x480"] = real_footage(real, "holstein-lane", models)

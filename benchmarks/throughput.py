@@ -15,18 +15,19 @@ import cv2
 import psutil
 from tritonclient.grpc import InferenceServerClient
 
-from benchmarks.passage import from_bytes, grown_passage
+from benchmarks.passage import from_bytes, simulated_passage
 from tests.support.platform import Platform, eventually
 from topline.clips import clip_file
 from topline.clips.clip import Clip
 from topline.clips.queue import MAX_IN_FLIGHT
 from topline.clips.selection import within_budget
 from topline.inference.models import LocalModels
+from topline_cli.stack.platform import KEEP_MEMORY
 
 CORES = min(os.cpu_count() or 1, 4)
 _serial = itertools.count(1)
 _models = cache(LocalModels)
-_footage = cache(lambda number: within_budget(grown_passage(number)))
+_footage = cache(lambda number: within_budget(simulated_passage(number)))
 Encoded = tuple[str, bytes]
 
 
@@ -81,8 +82,9 @@ def _drain_rate(platform: Platform, clips: list[Encoded], workers: list[str]) ->
 
 
 def run(folder: Path) -> Iterator[str]:
-    warm, steady, short, long, singles = (_clips(count) for count in (10, 200, 40, 400, 10))
+    warm, steady, short, long, singles = (_clips(count) for count in (10, 400, 40, 400, 10))
     workers = ["measure", *(f"measure-{number}" for number in range(2, CORES + 1))]
+    os.environ.update(KEEP_MEMORY)  # the library gets the same allocator settings as the workers
     library = _library_rate(steady)
     yield f"bare library, {CORES} processes: {library:.1f} passages/s"
     with Platform(folder / "local").running("--workers", CORES) as platform:

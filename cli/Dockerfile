@@ -15,5 +15,7 @@ RUN apt-get update \
     && install -d -o topline -m 700 /var/lib/topline /var/lib/topline/clips /var/lib/topline/tls
 COPY --from=build /opt/topline /opt/topline
 ENV PATH=/opt/topline/bin:$PATH TOPLINE_HOME=/var/lib/topline
+# Each clip needs the same large arrays, so glibc is told to keep their memory between clips.
+ENV MALLOC_TRIM_THRESHOLD_=67108864 MALLOC_MMAP_THRESHOLD_=33554432
 USER 10001
 CMD ["topline", "--help"]

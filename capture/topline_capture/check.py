@@ -41,7 +41,7 @@ def check(lane: Lane, models: Models) -> Findings:
         raise BadInputError(f"{lane.source} holds no depth frames; record it again")
     footage = camera_options(lane).footage(frames)
     found = segment(footage, models)
-    findings = Findings(pictures.depth_picture(footage, 0, found.mask(0, found.animals(0))))
+    findings = Findings(pictures.depth_picture(footage, 0, found.mask(0, found.animals[0])))
     _check_coverage(findings, footage)
     try:
         floor = find_floor(found.depth_m, found.log_odds > 0, found.lens, lane.camera_height_m)

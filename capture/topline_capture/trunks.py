@@ -35,7 +35,7 @@ class Trunk:
 
 def find_trunks(found: Segmentation) -> list[Trunk]:
     """In the first frame."""
-    animals = found.animals(0)
+    animals = found.animals[0]
     return [trunk for animal in animals for trunk in _trunks_of(animal, animals, found.lens.fx)]
 
 

@@ -9,11 +9,12 @@ import numpy as np
 
 from topline import pictures
 from topline.body.traits import Traits
+from topline.clips.footage import Footage
 from topline.errors import BadInputError
 from topline.estimators.weight import starter
 from topline.formats.passage import CameraOptions, read_passage
 from topline.inference.models import LocalModels
-from topline.inference.segmenter import Segmentation
+from topline.inference.segmenter import Segmentation, look_closer
 from topline.measuring import Measured, measure
 from topline_cli import output
 from topline_cli.drawings import Drawings
@@ -82,11 +83,12 @@ class Measurer:
             self._drawings.save(self._picture if self._one_picture else named, picture)
         return report
 
-    def _watch(self, names: list[str], found: Segmentation) -> None:
+    def _watch(self, names: list[str], footage: Footage, found: Segmentation) -> None:
         self._say(f"Measuring {self._done} of {self._paths}: {names[-1]}")
-        for frame, name in enumerate(names):
-            if self._masks:
-                mask = found.mask(frame, found.animals(frame))
+        if self._masks:
+            found = look_closer(found, footage, self._models)
+            for frame, name in enumerate(names):
+                mask = found.mask(frame, found.animals[frame])
                 self._drawings.save(self._masks / f"{name}.png", mask.view(np.uint8) * 255)
 
 

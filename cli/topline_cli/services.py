@@ -40,11 +40,13 @@ def worker(
     alive_file: Annotated[Path | None, Option(help="Touched while the worker is well.")] = None,
 ) -> None:
     """Run one worker."""
-    from topline_workers import housekeeping, tasks
-
     if job == "housekeeping":
+        from topline_workers import housekeeping
+
         housekeeping.run(_as_a_service(), alive_file)
     else:
+        from topline_workers import tasks
+
         tasks.run_worker(_as_a_service(), job, alive_file)
 
 

@@ -41,7 +41,10 @@ class Transaction:
 class Database:
     """Connects when first used, and again after an outage. Make it after any fork."""
 
-    def __init__(self, url: str, connections: int = 1, wait_s: float = 10) -> None:
+    def __init__(
+        self, url: str, connections: int = 1, wait_s: float = 10, ping: bool = True
+    ) -> None:
+        """A caller that retries anyway can do without the `ping` before each transaction."""
         self._pool = ConnectionPool(
             url,
             connection_class=psycopg.Connection[DictRow],
@@ -51,7 +54,7 @@ class Database:
             timeout=wait_s,
             # The pool's pauses double; giving up early keeps them short when the server is back.
             reconnect_timeout=3,
-            check=ConnectionPool.check_connection,
+            check=ConnectionPool.check_connection if ping else None,
             open=True,
         )
 

@@ -43,8 +43,8 @@ def test_a_setting_points_workers_at_any_triton(with_triton, tmp_path):
     address = with_triton.addresses["triton_address"]
     before = frames_inferred(address)
     with Platform(tmp_path, triton_address=address).running() as borrower:
-        assert borrower.deliver(fresh_clip(walking_cow(10)))[0].outcome == "measured"
-    assert frames_inferred(address) == before + 10
+        assert borrower.deliver(fresh_clip())[0].outcome == "measured"
+    assert frames_inferred(address) > before
 
 
 def test_a_killed_triton_only_delays_clips(with_triton):

@@ -34,7 +34,7 @@ def plain_scene(layout=Layout.OPEN, camera=Camera.D435, height_m=3.0, seed=0, **
     rig = draw_rig(rng, camera, height_m)
     level = {"offset_m": 0, "yaw": 0, "pitch": 0, "roll": 0}
     rig = replace(rig, sensor=replace(rig.sensor, patchiness=0), **level | mounting)
-    lane = draw_lane(rng, cow().width_m + 0.2, height_m - 0.55, layout)
+    lane = draw_lane(rng, (cow().width_m + 0.2, cow().withers_height_m), height_m - 0.55, layout)
     return Scene(replace(lane, crossbars=join([])), rig)
 
 

@@ -59,6 +59,8 @@ def build_back(surface: Surface) -> Back:
         raise RefusalError(Reason.CUT_OFF if at_edge.any() else Reason.NOT_CATTLE)
     extent_m = np.trim_zeros(width_m * (topline_m > 0.5 * surface.top_m))
     if np.abs(extent_m - extent_m[::-1]).sum() < 0.12 * extent_m.sum():
+        if surface.at_edge.any():  # without its head, a bull can look the same from either end
+            raise RefusalError(Reason.CUT_OFF)
         raise RefusalError(Reason.NOT_CATTLE, "both ends alike, like a tank or a bale")
 
     pins, neck = ends
@@ -92,7 +94,7 @@ def _from_above(surface: Surface) -> tuple[Floats, Floats]:
     on_top = heights > (1 - CAP) * surface.top_m
     if surface.top_m < 0.2 or on_top.sum() < 50:
         raise RefusalError(Reason.NO_ANIMAL)
-    spread = np.cov(x[on_top], y[on_top], aweights=area[on_top])
+    spread = np.cov(x[on_top][::5], y[on_top][::5], aweights=area[on_top][::5])
     angle = np.arctan2(2 * spread[0, 1], spread[0, 0] - spread[1, 1]) / 2
     axes = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]], np.float32)
     places = axes @ np.stack([x, y]) / np.float32(CELL_M)
@@ -109,9 +111,13 @@ def _from_above(surface: Surface) -> tuple[Floats, Floats]:
     cover = area / CELL_M**2 * (heights > highest[cells] - 0.08)
     values = 1, heights, surface.guessed[high], surface.at_edge[high], surface.blind[high]
     sums = [np.bincount(cells, cover * value, highest.size).astype(np.float32) for value in values]
-    blurred = cv2.GaussianBlur(cv2.merge([total.reshape(shape) for total in sums]), (5, 5), 0.8)
+    blurred = cv2.GaussianBlur(cv2.merge([total.reshape(shape) for total in sums]), (7, 7), 1.3)
     cover, *totals = cv2.split(blurred)
-    scale = (cover > 0.2) / np.maximum(cover, 0.2)
+    # A flank that the camera only grazes gets few points, with gaps between them.
+    covered = cv2.morphologyEx(
+        (cover > 0.25).view(np.uint8), cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8)
+    )
+    scale = covered.astype(np.float32) / np.maximum(cover, 1e-6)
     layers = np.asarray(cv2.merge([total * scale for total in totals]), np.float32)
     return layers, np.vstack([axes, corner @ axes]) * CELL_M
 
@@ -142,10 +148,15 @@ def _profiles(height_m: Floats, top_m: float) -> tuple[Floats, Floats]:
     """The topline and the cap's width, row by row."""
     middle = height_m.shape[1] // 2
     reach = round(0.14 * top_m / CELL_M)
-    crest = cv2.blur(height_m, (3, 1))[:, middle - reach : middle + reach + 1].max(axis=1)
+    # The highest of many noisy cells is too high, so they are averaged first.
+    on_body = (height_m > 0.5 * top_m).astype(np.float32)
+    total, share = (cv2.blur(layer, (11, 9)) for layer in (height_m * on_body, on_body))
+    smooth = total / np.maximum(share, 1e-3) * on_body
+    crest = smooth[:, middle - reach : middle + reach + 1].max(axis=1)
     topline_m = median_filter(crest, 9, mode="constant")
-    below_cap = height_m - (topline_m - CAP * top_m)[:, None]
-    inside = np.clip(below_cap / 0.04 + 0.5, 0, 1) * (height_m > 0)
+    above_rim_m = height_m - (topline_m - CAP * top_m)[:, None]
+    # The mean width over a band of depths, so that a rail's top at any one of them matters little.
+    inside = np.clip(above_rim_m / (0.1 * top_m) + 0.5, 0, 1) * (height_m > 0)
     return topline_m, gaussian_filter1d(inside.sum(axis=1) * CELL_M, 1.0)
 
 

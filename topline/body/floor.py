@@ -60,14 +60,14 @@ def find_floor(
 
     A measured `camera_height_m` sets the distance, and the frames then only give the tilt.
     """
-    ground = _bare_ground(depth_m, cattle, lens)
+    ground = _bare_ground(depth_m[::2], cattle[::2], lens)
     middle = int(cattle.sum(axis=(1, 2)).argmax())
-    animal = lens.points(depth_m[middle], cattle[middle])
+    animal = lens.points(depth_m[middle], cattle[middle])[:, ::3]
     # Where much of the view gives no depth, that may be the floor, and a small plane a low rail.
     unseen = np.count_nonzero(depth_m[middle] == 0)
     fewest = max(_MIN_SHARE * depth_m[middle].size, 0.12 * unseen)
     floor = _widest_plane(ground[:, ::4], animal, fewest / 4)
-    if floor and animal.size:
+    if floor and animal.shape[1] > 2:
         floor = _underfoot(floor, ground, animal)
     if floor is None:
         if camera_height_m is None:
@@ -150,6 +150,6 @@ def _underfoot(floor: Floor, ground: Floats, animal: Floats) -> Floor:
     # The commonest height, not the mean: blurred edges only ever add higher points.
     step = float(np.percentile(around[2], 35, weights=in_line, method="inverted_cdf"))
     for _ in range(5):
-        alike = np.exp(-(((around[2] - step) / 0.035) ** 2))
+        alike = np.exp(-(((around[2] - step) / 0.06) ** 2))
         step = float(np.average(around[2], weights=in_line * alike))
     return Floor(floor.down, floor.camera_height_m - step * min(1.0, (step / 0.03) ** 2))

@@ -11,8 +11,8 @@ from topline.body.floor import Floor
 from topline.body.refusal import Reason, RefusalError
 from topline.camera import Intrinsics
 
-_POINTS = 12_000
-"""About one for each square centimetre of a cow; more would only cost time."""
+_POINTS = 7000
+"""About one for each two square centimetres of a cow; more would only cost time."""
 _LARGE_HOLE_M = 0.05
 """Wider than the shadow that a stereo camera sees beside a flank."""
 _OBSTACLE_M = 0.2
@@ -52,7 +52,7 @@ def lift(depth: Depth, depth_scale_m: float, mask: Mask, lens: Intrinsics, floor
         raise RefusalError(Reason.HOLES, "more than half is missing")
     heights = np.zeros(inside.shape, np.float32)
     heights[seen] = floor.level(lens.points(depth_m, seen))[2]
-    top_m = float(np.percentile(heights[seen][::7], 75))
+    top_m = float(np.percentile(heights[seen][::3], 75))
     too_high = (heights > top_m + _OBSTACLE_M).view(np.uint8)
     in_the_way = cv2.dilate(too_high, np.ones((7, 7), np.uint8)) > 0
     seen &= ~in_the_way

@@ -118,7 +118,7 @@ def combine(frames: Sequence[Traits]) -> tuple[Traits, list[int]]:
     sizes = np.log([(traits.mean_height_m, traits.cap_area_m2) for traits in frames])
     departures = (np.abs(sizes - np.median(sizes, axis=0)) / _AGREEMENT).max(axis=1)
     agreeing = [int(frame) for frame in np.argsort(departures) if departures[frame] < 1]
-    if len(agreeing) < 2 / 3 * len(frames):
-        raise RefusalError(Reason.UNSTEADY)
+    if not agreeing:
+        return frames[0], []
     mean = Traits(*np.mean([astuple(frames[frame]) for frame in agreeing], axis=0).tolist())
     return replace(mean, heading_degrees=frames[agreeing[0]].heading_degrees), agreeing

@@ -4,6 +4,7 @@ A stereo camera reports only a few hundred different depths, far apart at long r
 ranks change by 0 or 1 from pixel to pixel, which zstd packs to an eighth and unpacks in 1 ms.
 """
 
+import cv2
 import numpy as np
 import zstandard
 
@@ -37,4 +38,4 @@ def unpack(packed: bytes | memoryview, height: int, width: int) -> Depth:
     ranks = np.cumsum((zigzag >> 1) ^ -(zigzag & 1), axis=1, dtype=np.uint16)
     if ranks.max() >= len(levels):
         raise BadInputError("a depth frame is damaged (a pixel names no depth)")
-    return levels.take(ranks, mode="clip")
+    return np.asarray(cv2.LUT(ranks, np.pad(levels, (0, _LEVELS - len(levels)))), np.uint16)

@@ -11,7 +11,6 @@ import redis
 from celery import Celery
 from kombu.exceptions import OperationalError
 
-from topline.clips.clip_file import check_length
 from topline.clips.receipt import Receipt
 from topline.errors import UnavailableError
 
@@ -24,19 +23,26 @@ MAX_IN_FLIGHT = 32
 MAX_MEMORY_SHARE = 0.7
 """Admission stops here, which leaves Redis room for the messages and receipts that drain it."""
 _RECEIPT_S = 24 * 3600
-_WAITING, _TALLY = "topline:waiting", "topline:tally"
+_WAITING, _OFFERED, _TALLY = "topline:waiting", "topline:offered", "topline:tally"
 
-# One script, so that two pushes cannot both take a sender's last place.
+# One script, so that two pushes cannot both take a sender's last place. The bytes are put beside it
+# in the same transaction, because Lua would copy and hash every one of them.
 _ADMIT = """
-local clip, waiting, in_flight, receipt = unpack(KEYS)
-local id, data, farm, lane, now, most = unpack(ARGV)
-if redis.call('EXISTS', clip) == 1 then return 'waiting' end
-if redis.call('SCARD', in_flight) >= tonumber(most) then return 'busy' end
-redis.call('HSET', clip, 'data', data, 'farm', farm, 'lane', lane, 'at', now, 'sender', in_flight)
+local clip, waiting, in_flight, receipt, offered = unpack(KEYS)
+local id, farm, lane, now, most = unpack(ARGV)
+local state = 'new'
+if redis.call('SCARD', in_flight) >= tonumber(most) then state = 'busy' end
+if redis.call('EXISTS', clip) == 1 then state = 'waiting' end
+if state ~= 'new' then
+    redis.call('DEL', offered)
+    return state
+end
+redis.call('RENAME', offered, clip)
+redis.call('HSET', clip, 'farm', farm, 'lane', lane, 'at', now, 'sender', in_flight)
 redis.call('ZADD', waiting, now, id)
 redis.call('SADD', in_flight, id)
 redis.call('DEL', receipt)
-return 'new'
+return state
 """
 # Deleting comes first: even a full Redis then lets the script go on to write the receipt.
 _FINISH = """
@@ -93,7 +99,6 @@ def celery_app(redis_url: str) -> Celery:
 class ClipQueue:
     def __init__(self, redis_url: str) -> None:
         self._client = redis.Redis.from_url(redis_url, socket_timeout=10, socket_connect_timeout=5)
-        self._admit = self._client.register_script(_ADMIT)
         self._finish = self._client.register_script(_FINISH)
         self._tasks = celery_app(redis_url)
 
@@ -106,13 +111,17 @@ class ClipQueue:
 
     def push(self, clip_id: str, data: bytes, farm: str, lane: str, sender: str) -> None:
         """Safe to repeat. Keep the clip until its receipt comes: Redis may lose it."""
-        check_length(len(data))
-        with self._redis():
+        in_flight = f"topline:in_flight:{sender}"
+        with self._redis() as client:
             used, limit = self.memory()
             if used + len(data) > MAX_MEMORY_SHARE * limit:
                 raise TryLaterError("Redis is nearly full")
-            keys = [_clip(clip_id), _WAITING, f"topline:in_flight:{sender}", _receipt(clip_id)]
-            state = self._admit(keys, [clip_id, data, farm, lane, time.time(), MAX_IN_FLIGHT])
+            state = b"busy"
+            if client.scard(in_flight) < MAX_IN_FLIGHT or client.exists(_clip(clip_id)):
+                keys = [_clip(clip_id), _WAITING, in_flight, _receipt(clip_id), _OFFERED]
+                values = [clip_id, farm, lane, time.time(), MAX_IN_FLIGHT]
+                steps = client.pipeline().hset(_OFFERED, "data", data)
+                _, state = steps.eval(_ADMIT, len(keys), *keys, *values).execute()
         if state == b"busy":
             raise TryLaterError(f"{MAX_IN_FLIGHT} clips from this sender are already waiting")
         if state == b"new":
@@ -187,7 +196,7 @@ class ClipQueue:
 
     def add_to_tally(self, amounts: Mapping[str, float]) -> None:
         with self._redis() as client:
-            steps = client.pipeline()
+            steps = client.pipeline(transaction=False)
             for name, amount in amounts.items():
                 steps.hincrbyfloat(_TALLY, name, amount)
             steps.execute()

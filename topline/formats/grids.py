@@ -65,9 +65,8 @@ def read_csv(path: Path) -> Iterator[Frame]:
     if re.search(r"\d\"?[;\t]\"?\d", text[-2000:]):  # as a spreadsheet saves it, decimal commas too
         text = text.translate(str.maketrans(",;\t", ".,,"))
     rows = [row for line in text.replace('"', "").splitlines() if (row := line.rstrip(", "))]
-    start = next(
-        (at for at, row in enumerate(rows) if re.fullmatch(r"[-+\d., eEnaN]{99,}", row)), None
-    )
+    # A title has a few commas at most, and a row of depths one for each pixel.
+    start = next((at for at, row in enumerate(rows) if row.count(",") > 50), None)
     if start is None:
         raise BadInputError("no rows of depths; export one frame as a grid of metres, in UTF-8")
     try:

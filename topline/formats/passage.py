@@ -19,7 +19,7 @@ from topline.formats.paths import check_file, read_frames
 from topline.inference.models import Models
 from topline.inference.segmenter import Segmentation, segment
 
-Watcher = Callable[[list[str], Segmentation], None]
+Watcher = Callable[[list[str], Footage, Segmentation], None]
 """Is shown every frame of the input, a few at a time, by name."""
 
 
@@ -88,7 +88,11 @@ def _read_clip(
         clip.footage, camera_height_m=options.height_m or clip.footage.camera_height_m
     )
     if watch:
-        watch([f"{path.stem}_{index}" for index in range(len(footage))], segment(footage, models))
+        watch(
+            [f"{path.stem}_{index}" for index in range(len(footage))],
+            footage,
+            segment(footage, models),
+        )
     return Passage(footage, clip.captured_at, clip)
 
 
@@ -120,11 +124,11 @@ def _best(
     best: BestFrames[Frame] = BestFrames()
     visits, frames_away = 0, FRAMES
     while batch := list(islice(frames, FRAMES)):
-        found = segment(options.footage(batch), models)
+        found = segment(footage := options.footage(batch), models)
         if watch:
-            watch([frame.name for frame in batch], found)
+            watch([frame.name for frame in batch], footage, found)
         for index, frame in enumerate(batch):
-            animals = found.animals(index)
+            animals = found.animals[index]
             best.offer(frame_score(animals[0], animals) if animals else 0, frame)
             off_centre = animals[0].off_centre if animals else 0.5
             if off_centre < 0.15:

@@ -1,6 +1,6 @@
 """Which pixels are cattle? LAED's answer for some frames, and the separate animals in it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
@@ -12,6 +12,7 @@ from topline.inference import thumbnail
 from topline.inference.models import Models
 
 MODEL = "laed"
+_CLOSE_UP_WEIGHT = 2
 _SMALLEST_M2 = 0.08
 """Half of a newborn calf, seen from above."""
 
@@ -39,27 +40,12 @@ class Segmentation:
     """Of the shrunken frames."""
     log_odds: Floats
     """[N, h, w] that a pixel is cattle."""
+    animals: list[list[Blob]]
+    """In each frame, the largest first."""
     full_size: tuple[int, int]
     version: str
-
-    def animals(self, frame: int) -> list[Blob]:
-        """The largest first."""
-        cattle = (self.log_odds[frame] > 0).view(np.uint8)
-        count, labels, boxes, centres = cv2.connectedComponentsWithStats(cattle, connectivity=4)
-        blobs = []
-        for label in range(1, count):
-            left, top, width, height, size = boxes[label]
-            pixels = labels == label
-            seen = self.depth_m[frame][pixels & (self.depth_m[frame] > 0)]
-            distance_m = float(np.median(seen)) if len(seen) else 0.0
-            area_m2 = float(size * distance_m**2 / (self.lens.fx * self.lens.fy))
-            inside = top + height < cattle.shape[0] and left + width < cattle.shape[1]
-            lengthwise = int(cattle.shape[0] > cattle.shape[1])
-            off_centre = abs((float(centres[label, lengthwise]) + 0.5) / max(cattle.shape) - 0.5)
-            if area_m2 > _SMALLEST_M2:
-                whole = bool(left and top and inside)
-                blobs.append(Blob(pixels, area_m2, distance_m, len(seen) / size, off_centre, whole))
-        return sorted(blobs, key=lambda blob: -blob.area_m2)
+    close_ups: dict[int, tuple[thumbnail.Window, Floats]] = field(default_factory=dict)
+    """By frame: a second, sharper opinion on a part of it, at full size."""
 
     def mask(self, frame: int, animals: list[Blob]) -> Mask:
         """[H, W] of these animals. Enlarging the odds puts edges between the small pixels."""
@@ -67,16 +53,66 @@ class Segmentation:
         for animal in animals:
             chosen |= animal.pixels
         odds = np.where(chosen, self.log_odds[frame], -np.abs(self.log_odds[frame]))
-        return np.asarray(
-            cv2.resize(np.tanh(odds / 2), self.full_size, interpolation=cv2.INTER_LINEAR) > 0
-        )
+        belief = _enlarged(odds, self.full_size)
+        if frame in self.close_ups and chosen.any():
+            window, closer = self.close_ups[frame]
+            nearby = cv2.dilate(chosen.view(np.uint8), np.ones((5, 5), np.uint8))
+            nearby = cv2.resize(nearby, self.full_size, interpolation=cv2.INTER_NEAREST_EXACT)
+            belief[window] += _CLOSE_UP_WEIGHT * closer * nearby[window]
+        return belief > 0
 
 
 def segment(footage: Footage, models: Models) -> Segmentation:
     small = np.stack([thumbnail.shrink(frame, footage.depth_scale_m) for frame in footage.depth])
-    batch = [thumbnail.padded(thumbnail.heights(frame), thumbnail.NO_DATA) for frame in small]
-    output, version = models.run(MODEL, np.stack(batch)[:, None])
-    log_odds = np.stack([thumbnail.unpadded(canvas[0], small.shape[1:]) for canvas in output])
+    log_odds, version = _ask([thumbnail.heights(frame, frame) for frame in small], models)
     _, height, width = footage.depth.shape
     lens = footage.intrinsics.resized(small.shape[2] / width, small.shape[1] / height)
-    return Segmentation(small, lens, log_odds, (width, height), version)
+    animals = [_animals(*frame, lens) for frame in zip(log_odds, small, strict=True)]
+    return Segmentation(small, lens, np.stack(log_odds), animals, (width, height), version)
+
+
+def look_closer(found: Segmentation, footage: Footage, models: Models) -> Segmentation:
+    """Asks again, at twice the resolution, wherever the animal is small in the frame."""
+    windows, images = {}, []
+    for frame, depth in enumerate(footage.depth):
+        animals = found.animals[frame]
+        if animals and (window := thumbnail.close_up(animals[0].pixels, depth.shape)):
+            windows[frame] = window
+            shown = thumbnail.shrink(depth[window], footage.depth_scale_m)
+            images.append(thumbnail.heights(shown, found.depth_m[frame]))
+    close_ups = {
+        frame: (window, _enlarged(odds, footage.depth[frame][window].shape[::-1]))
+        for (frame, window), odds in zip(
+            windows.items(), _ask(images, models)[0] if images else [], strict=True
+        )
+    }
+    return replace(found, close_ups=close_ups)
+
+
+def _animals(log_odds: Floats, depth_m: Floats, lens: Intrinsics) -> list[Blob]:
+    cattle = (log_odds > 0).view(np.uint8)
+    count, labels, boxes, centres = cv2.connectedComponentsWithStats(cattle, connectivity=4)
+    lengthwise, blobs = int(cattle.shape[0] > cattle.shape[1]), []
+    for label in range(1, count):
+        left, top, width, height, size = boxes[label].tolist()
+        pixels = labels == label
+        seen = depth_m[pixels & (depth_m > 0)]
+        distance_m = float(np.median(seen[::5])) if len(seen) else 0.0
+        area_m2 = size * distance_m**2 / (lens.fx * lens.fy)
+        if area_m2 > _SMALLEST_M2:
+            off_centre = abs((float(centres[label, lengthwise]) + 0.5) / max(cattle.shape) - 0.5)
+            whole = 0 < top < cattle.shape[0] - height and 0 < left < cattle.shape[1] - width
+            blobs.append(Blob(pixels, area_m2, distance_m, len(seen) / size, off_centre, whole))
+    return sorted(blobs, key=lambda blob: -blob.area_m2)
+
+
+def _ask(images: list[Floats], models: Models) -> tuple[list[Floats], str]:
+    batch = np.stack([thumbnail.padded(image, thumbnail.NO_DATA) for image in images])
+    output, version = models.run(MODEL, batch[:, None])
+    pairs = zip(output[:, 0], images, strict=True)
+    return [thumbnail.unpadded(canvas, image.shape) for canvas, image in pairs], version
+
+
+def _enlarged(log_odds: Floats, size: tuple[int, ...]) -> Floats:
+    """From -1, surely not cattle, to 1."""
+    return np.asarray(cv2.resize(np.tanh(log_odds / 2), size), np.float32)

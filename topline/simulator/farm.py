@@ -30,4 +30,4 @@ def simulated_lane(
     rig = replace(rig, size=size, intrinsics=Camera.D435.intrinsics(*size))
     layout = [Layout.RAILS, Layout.WALLS, Layout.CHUTE][rng.integers(3)]
     widest_m = max(walker.body.width_m for walker in herd)
-    return Scene(draw_lane(rng, widest_m, rig.height_m - 0.55, layout), rig), herd
+    return Scene(draw_lane(rng, (widest_m, 1.4), rig.height_m - 0.55, layout), rig), herd

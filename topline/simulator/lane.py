@@ -31,9 +31,10 @@ class Lane:
 
 
 def draw_lane(
-    rng: Generator, animal_width_m: float, headroom_m: float, layout: Layout | None = None
+    rng: Generator, animal_m: tuple[float, float], headroom_m: float, layout: Layout | None = None
 ) -> Lane:
-    """A lane that an animal this wide just fits, or fits with room to spare."""
+    """A lane that an animal this wide and tall just fits, or fits with room to spare."""
+    animal_width_m, animal_height_m = animal_m
     layout = layout or list(Layout)[rng.choice(4, p=[0.15, 0.45, 0.15, 0.25])]
     slack = rng.uniform(-0.03, 0.04) if rng.random() < 0.5 else rng.uniform(0.04, 0.35)
     half_width = animal_width_m / 2 + (1.0 if layout is Layout.OPEN else slack)
@@ -43,7 +44,11 @@ def draw_lane(
         ends = -rng.uniform(2.2, 3), rng.uniform(2.2, 3)
         parts.append(box(ends, (-half_width - 0.1, half_width + 0.1), (-platform, 0)))
     if layout is not Layout.OPEN:
-        parts += _sides(rng, layout, half_width) + _gates(rng, half_width)
+        # A cattle race may tower over a calf, but a crate as narrow as the calf does not.
+        top = rng.triangular(0.75, 1.2, 1.9) * (
+            1 if half_width > 0.3 else min(1, animal_height_m / 1.3)
+        )
+        parts += _sides(rng, layout, half_width, top) + _gates(rng, half_width)
         parts += _beams(rng, half_width, headroom_m)
     crossbars = []
     if layout is not Layout.OPEN and rng.random() < 0.12:
@@ -53,9 +58,9 @@ def draw_lane(
     return Lane(layout, half_width, platform, join(parts), join(crossbars))
 
 
-def _sides(rng: Generator, layout: Layout, half_width: float) -> list[Mesh]:
-    top, radius = rng.triangular(0.75, 1.2, 1.9), rng.uniform(0.018, 0.055)
-    levels = np.linspace(top, rng.uniform(0.2, 0.5), rng.integers(2, 7))
+def _sides(rng: Generator, layout: Layout, half_width: float, top: float) -> list[Mesh]:
+    radius = rng.uniform(0.018, 0.055)
+    levels = np.linspace(top, rng.uniform(0.2, 0.4), rng.integers(2, 7))
     flare = rng.uniform(0.08, 0.3) if layout is Layout.CHUTE else rng.choice([0, 0, 0.08])
     reach = rng.uniform(1.2, 2.2) if rng.random() < 0.35 else _REACH_M
     around, pitch = int(rng.choice([4, 6])), rng.uniform(0.8, 2.4)

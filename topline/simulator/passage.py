@@ -68,7 +68,9 @@ def draw_gait(rng: Generator, body: Body, lane: Lane) -> Gait:
 def scene_for(rng: Generator, body: Body, rig: Rig | None = None) -> Scene:
     """Any lane that fits the animal, under the given camera or any."""
     rig = rig or draw_rig(rng)
-    return Scene(draw_lane(rng, body.width_m, headroom_m=rig.height_m - 0.55), rig)
+    return Scene(
+        draw_lane(rng, (body.width_m, body.withers_height_m), headroom_m=rig.height_m - 0.55), rig
+    )
 
 
 def walk(rng: Generator, body: Body, scene: Scene, frames: int = 8) -> Passage:

@@ -25,7 +25,7 @@ def snapshots(seed: int, count: int, shrink: int = 1) -> Iterator[tuple[Depth, M
     rng = np.random.default_rng([seed, 3])
     body = build(draw_animal(seed))
     rig = _careless_rig(rng, body, shrink)
-    lane = draw_lane(rng, body.width_m, headroom_m=rig.height_m - 0.55)
+    lane = draw_lane(rng, (body.width_m, body.withers_height_m), headroom_m=rig.height_m - 0.55)
     scene = Scene(lane, rig)
     for _ in range(count):
         pose = _any_pose(rng, body, lane)

@@ -31,8 +31,11 @@ def simulate_examples(animals: range) -> Floats:
         for seed in track(animals, "Simulating")
         for frame in snapshots(seed, _FRAMES_PER_ANIMAL, shrink=2)
     )
-    for example, (depth_mm, mask) in zip(examples, frames, strict=True):
-        heights = thumbnail.heights(thumbnail.shrink(depth_mm, 0.001))
+    for number, (example, (depth_mm, mask)) in enumerate(zip(examples, frames, strict=True)):
+        shown = whole = thumbnail.shrink(depth_mm, 0.001)
+        if number % 2 and (window := thumbnail.close_up(mask, mask.shape)):
+            shown, mask = thumbnail.shrink(depth_mm[window], 0.001), mask[window]
+        heights = thumbnail.heights(shown, whole)
         size = heights.shape[::-1]
         cover = np.asarray(
             cv2.resize(mask.astype(np.float32), size, interpolation=cv2.INTER_AREA), np.float32

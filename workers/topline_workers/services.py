@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import cv2
+
 from topline.clips.queue import ClipQueue
 from topline.clips.store import ClipStore
 from topline.inference.models import Models, open_models
@@ -19,9 +21,10 @@ class Services:
 
 def connect(settings: Settings) -> Services:
     """Call this after the fork: sockets, gRPC channels and ONNX sessions do not survive one."""
+    cv2.setNumThreads(1)
     return Services(
         ClipQueue(settings.redis),
-        Database(settings.database, wait_s=3),
+        Database(settings.database, wait_s=3, ping=False),
         ClipStore(settings.store_url),
         open_models(settings.triton_address),
     )

@@ -21,6 +21,9 @@ from topline_cli.stack.exposure import expose
 from topline_cli.stack.program import Program, running
 from topline_db.migrate import migrate
 
+KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": "67108864", "MALLOC_MMAP_THRESHOLD_": "33554432"}
+"""Each clip needs the same large arrays, so glibc is told to keep their memory between clips."""
+
 
 class Plan(BaseModel):
     """What `up` was asked for."""
@@ -130,6 +133,7 @@ def _start(home: Path, plan: Plan) -> None:
 
 def _topline(name: str, *arguments: str) -> Program:
     environment = {"TOPLINE_HOME": str(settings.home()), "OMP_NUM_THREADS": "1"}
+    environment |= KEEP_MEMORY
     return Program(name, [sys.executable, "-Pm", "topline_cli", *arguments], environment)
 
 

@@ -26,6 +26,9 @@ def prepare(home: Path, port: int, password: str, max_mb: int) -> Program:
         "requirepass": password,
         "dir": json.dumps(str(home / "redis"), ensure_ascii=False),
         "appendonly": "yes",
+        # Clips are packed already and soon gone, so rewriting the log often would only cost time.
+        "auto-aof-rewrite-min-size": "512mb",
+        "rdbcompression": "no",
         "save": '""',
         "maxmemory": f"{max_mb}mb",
         "maxmemory-policy": "noeviction",
