@@ -1,5 +1,6 @@
 """Does the platform survive? Ten farms send to it while its parts are killed at random."""
 
+import itertools
 import logging
 import os
 import random
@@ -90,11 +91,13 @@ def _count(platform: Platform) -> int | None:
 
 
 def _weigh_down(platform: Platform) -> bool:
-    """Fills Redis to within a megabyte of where admission stops."""
+    """Fills Redis to within 3 MB of where admission stops."""
     with suppress(redis.RedisError), platform.redis() as client:
         client.delete("ballast")
-        room = int(0.7 * _REDIS_MB * 2**20) - client.info()["used_memory"] - 2**20
-        client.hset("ballast", mapping={str(at): bytes(4000) for at in range(room // 4200)})
+        for chunk in itertools.count():
+            if client.info("memory")["used_memory"] > (0.7 * _REDIS_MB - 3) * 2**20:
+                break
+            client.rpush("ballast", chunk.to_bytes(100_000))
         return True
     return False
 
@@ -144,7 +147,8 @@ def drill(folder: Path, passages: int, kills: int, seed: int = 0) -> Outcome:
             for clip_id in outcome.poison:
                 poisoner.receipt(clip_id)
             eventually(
-                lambda: not any(thread.is_alive() for thread in herd.threads), patience_s=900
+                lambda: not any(thread.is_alive() for thread in herd.threads),
+                patience_s=60 + passages / 4,
             )
         finally:
             herd.stop.set()

@@ -101,7 +101,8 @@ def _lens_dirty(baseline: Sequence[Reading], latest: Sequence[Reading]) -> str |
     if lost < _COVERAGE:
         return None
     return (
-        f"Another {lost:.0%} of the view has no depth. Clean the lens, and look for webs and sun."
+        f"Another {lost:.0%} of the view has no depth, so weights may read a few percent low. "
+        "Clean the lens, and look for webs and sun."
     )
 
 

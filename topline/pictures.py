@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from topline.arrays import Depth, Floats, Image, Indices, Mask
-from topline.body.back import CAP, CELL_M
+from topline.body.height_map import CAP, CELL_M
 from topline.body.traits import HEIGHTS_AT, WIDTHS_AT
 from topline.clips.footage import Footage
 from topline.measuring import Measured, Measurement

@@ -46,13 +46,15 @@ def deliver(
     while not stop.is_set():
         if not more_coming() and not spool.entries(State.WAITING):
             return
+        steps = uplink.steps
         try:
-            pause_s, failures = 0.1 if uplink.exchange() else 1.0, 0
+            uplink.exchange()
+            pause_s, failures = 0.1 if uplink.steps > steps else 1.0, 0
         except (UnavailableError, OSError) as error:
-            failures += 1
+            failures = 1 if uplink.steps > steps else failures + 1
             # The jitter keeps a thousand farms from returning in the same second.
             pause_s = min(2 ** min(failures, 8) / 2, _LONGEST_PAUSE_S) * random.uniform(0.5, 1)
-            if failures.bit_count() == 1:
+            if failures > 1 and failures.bit_count() == 1:
                 log.warning(
                     "%d clips wait in the spool: %s", len(spool.entries(State.WAITING)), error
                 )

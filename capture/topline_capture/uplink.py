@@ -44,19 +44,20 @@ class Uplink:
         self._clocks = Clocks(spool.folder / "clocks.json")
         self._sent_s: dict[Entry, float] = {}
         self._next_heartbeat_s = 0.0
+        self.steps = 0
+        """Uploads and receipts so far, which tell a busy platform from one that is gone."""
 
-    def exchange(self) -> bool:
-        """One round of heartbeat, receipts and uploads. True if any clip got further."""
+    def exchange(self) -> None:
+        """One round of heartbeat, receipts and uploads."""
         self._beat_if_due()
-        progress = self._collect_receipts()
+        self._collect_receipts()
         unsent = [
             entry for entry in self._spool.entries(State.WAITING) if entry not in self._sent_s
         ]
         for entry in unsent[: _IN_FLIGHT - len(self._sent_s)]:
             self._upload(entry)
+            self.steps += 1
             self._beat_if_due()
-            progress = True
-        return progress
 
     def close(self) -> None:
         self._client.close()
@@ -87,9 +88,9 @@ class Uplink:
         if time.monotonic() >= self._next_heartbeat_s:
             self.beat()
 
-    def _collect_receipts(self) -> bool:
+    def _collect_receipts(self) -> None:
         if not self._sent_s:
-            return False
+            return
         ids = [entry.clip_id for entry in self._sent_s][:MAX_RECEIPTS]
         standing = self._ask("receipts", json.dumps(ids), Standing)
         receipts = {receipt.clip_id: receipt for receipt in standing.receipts}
@@ -101,7 +102,7 @@ class Uplink:
                 log.info("passage %s is %s: %s", entry.clip_id, receipt.outcome, said)
             if receipt or overdue or entry.clip_id not in standing.waiting:
                 del self._sent_s[entry]
-        return bool(receipts)
+        self.steps += len(receipts)
 
     def _upload(self, entry: Entry) -> None:
         captured_at, in_doubt = self._clocks.corrected(entry.stamp)

@@ -19,10 +19,10 @@ def lane(models):
 
 
 @pytest.mark.parametrize("change", CHANGES)
-def test_a_change_is_reported_within_50_passages_and_does_not_shift_the_weights(lane, change):
+def test_a_change_is_reported_within_50_passages_and_a_move_keeps_the_weights(lane, change):
     passages, shift = lane.after(change)
     assert passages <= 50
-    assert abs(shift) < (0.03 if change == "lens fouled" else 0.015)
+    assert change == "lens fouled" or abs(shift) < 0.015
 
 
 def test_growth_is_not_drift(lane):

@@ -1,12 +1,17 @@
-from dataclasses import replace
+from dataclasses import astuple, replace
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from tests.support.scenes import UNSEEN, cow, plain_scene, still, walking_cow
+from topline import pictures
 from topline.body.refusal import Reason
+from topline.camera import Camera
+from topline.clips.footage import Footage
+from topline.inference.models import Answer
 from topline.measuring import Measured, measure
 from topline.simulator.anatomy import build
 from topline.simulator.animal import Kind, draw_animal
@@ -83,7 +88,7 @@ def test_bad_frames_are_dropped(models):
 
     def spoil(depth):
         depth[2] = 0
-        depth[5, :, ::3] = 0
+        depth[5][np.random.default_rng(0).random(depth[5].shape) < 0.35] = 0
         depth[6] = np.where(depth[6] < 2000, depth[6] * 1.15, depth[6])
 
     clean, found = outcome(whole, models), outcome(edited(whole, spoil), models)
@@ -161,3 +166,26 @@ def test_a_measured_height_stands_in_for_the_floor(models):
     footage = replace(without_floor(still(plain_scene(), Pose())), camera_height_m=3.0)
     found = outcome(footage, models)
     assert found.traits.withers_height_m == pytest.approx(cow().withers_height_m, rel=0.015)
+
+
+class CallsEverythingRaisedCattle:
+    def run(self, name, batch):
+        return Answer(np.where(batch > 0.3, 5.0, -5.0).astype(np.float32), "credulous/1")
+
+
+@settings(max_examples=300, phases=[Phase.generate])
+@given(st.integers(0, 2**32))
+@pytest.mark.filterwarnings("error")
+def test_odd_shapes_are_refused_or_measured_but_never_a_crash(seed):
+    rng = np.random.default_rng(seed)
+    depth = np.full((120, 212), rng.choice([0, 1200, 3000, 9000, 65_535]), np.uint16)
+    for _ in range(rng.integers(1, 5)):
+        centre, axes = rng.integers(0, (212, 120)).tolist(), rng.integers(1, (90, 30)).tolist()
+        level = int(rng.choice([0, 1, 400, 1500, 1700, 2200, 2900]))
+        cv2.ellipse(depth, centre, axes, rng.uniform(0, 180), 0, 360, level, -1)
+    height_m = [None, None, 1.0, 3.0, 8.0][rng.integers(5)]
+    footage = Footage(depth[None], Camera.D435.intrinsics(212, 120), 0.001, (0,), height_m)
+    measurement = measure(footage, CallsEverythingRaisedCattle())
+    assert pictures.draw(footage, measurement).shape[1] == 212
+    if isinstance(measurement.outcome, Measured):
+        assert np.isfinite(astuple(measurement.outcome.traits)).all()

@@ -1,3 +1,4 @@
+import json
 import os
 from datetime import UTC, datetime, timedelta
 
@@ -5,7 +6,7 @@ import psutil
 import pytest
 from PIL import Image
 
-from tests.support.commands import measure
+from tests.support.commands import measure, topline
 from tests.support.platform import eventually
 from tests.support.scenes import MORNING, fresh_clip, plain_scene, save_frames, still
 from topline.clips import clip_file
@@ -187,11 +188,14 @@ def test_a_second_up_changes_nothing_and_a_restart_keeps_everything(platform):
     before, count = platform.status(), platform.sql("SELECT count(*) FROM herd.measurements")
     platform.up()
     assert platform.status()["pids"] == before["pids"]
+    topline("up", "--detach", env=platform.env | {"TOPLINE_STORE_MAX_DAYS": "3650"})
+    before = platform.status()
     platform.kill("supervisor")
     platform.run("down")
     assert (platform.status()["pids"], platform.status()["database_url"]) == ({}, None)
     for pid in before["pids"].values():
         assert not psutil.pid_exists(pid) or psutil.Process(pid).status() == "zombie"
     platform.up()
+    assert json.loads((platform.home / "run/settings.json").read_text())["store_max_days"] == 3650
     migrate(platform.addresses["database_url"])
     assert platform.sql("SELECT count(*) FROM herd.measurements") == count

@@ -57,7 +57,10 @@ def lift(depth: Depth, depth_scale_m: float, mask: Mask, lens: Intrinsics, floor
     in_the_way = cv2.dilate(too_high, np.ones((7, 7), np.uint8)) > 0
     seen &= ~in_the_way
     side = 2 * round(_LARGE_HOLE_M / 2 * lens.fx / max(floor.camera_height_m - top_m, 0.5)) + 1
-    holes = cv2.medianBlur((depth_m == 0).view(np.uint8), 3)
+    missing = depth_m == 0
+    if np.count_nonzero(missing & ~inside) > 0.7 * np.count_nonzero(~inside):
+        missing &= inside  # a floor that gives no depth is not a hole in her outline
+    holes = cv2.medianBlur(missing.view(np.uint8), 3)
     large = cv2.erode(holes, np.ones((side, side), np.uint8), borderValue=0)
     blind = (cv2.dilate(large, np.ones((side + 4, side + 4), np.uint8)) > 0) | in_the_way
     # Low pixels are legs, or floor that the mask's rim took in; they must not fill a hole.

@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 
 from topline.arrays import Floats
-from topline.body.back import CELL_M, Back
+from topline.body.back import Back
+from topline.body.height_map import CELL_M
 from topline.body.refusal import Reason, RefusalError
 
 VERSION = 1

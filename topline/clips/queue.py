@@ -22,7 +22,8 @@ MAX_IN_FLIGHT = 32
 """For one sender, so that one lane's backlog cannot keep the others waiting."""
 MAX_MEMORY_SHARE = 0.7
 """Admission stops here, which leaves Redis room for the messages and receipts that drain it."""
-_RECEIPT_S = 24 * 3600
+_RECEIPT_S = 3600
+"""A sender that comes back later pushes the clip again, and gets a new receipt."""
 _WAITING, _OFFERED, _TALLY = "topline:waiting", "topline:offered", "topline:tally"
 
 # One script, so that two pushes cannot both take a sender's last place. The bytes are put beside it

@@ -20,7 +20,7 @@ class Progress:
     """Made before the fork: the child works, and the parent watches."""
 
     def __init__(self) -> None:
-        self._excused_until_s = multiprocessing.RawValue("d", 0)
+        self._excused_until_s = multiprocessing.RawValue("d", time.monotonic() + TASK_LIMIT_S)
 
     @contextmanager
     def working(self) -> Iterator[None]:

@@ -1,4 +1,4 @@
-"""Which ports and passwords does this home use? The same at every start, while they are free."""
+"""Which ports, passwords and clip store does this home use? The same at every start."""
 
 import secrets
 import socket
@@ -14,6 +14,7 @@ class Addresses(BaseModel):
     version: int = 1
     ports: dict[str, int] = {}
     passwords: dict[str, str] = {}
+    store: dict[str, str | float] = {}
 
 
 class AddressBook:
@@ -26,6 +27,12 @@ class AddressBook:
         self._known.passwords.setdefault(name, secrets.token_hex(24))
         self._save()
         return self._known.passwords[name]
+
+    def store(self, given: dict[str, str | float]) -> dict[str, str | float]:
+        """The clip store's settings, kept so that a start without them cannot cost any clips."""
+        self._known.store |= given
+        self._save()
+        return self._known.store
 
     def port(self, name: str, usual: int, asked: int | None = None, fixed: bool = False) -> int:
         """The port asked for, else last time's, else the usual one, else any that is free."""

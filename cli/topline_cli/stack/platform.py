@@ -21,6 +21,8 @@ from topline_cli.stack.exposure import expose
 from topline_cli.stack.program import Program, running
 from topline_db.migrate import migrate
 
+_STORE = "store_url", "store_max_gb", "store_max_days"
+_ASKED = *_STORE, "triton_address", "redis_max_mb"
 KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": "67108864", "MALLOC_MMAP_THRESHOLD_": "33554432"}
 """Each clip needs the same large arrays, so glibc is told to keep their memory between clips."""
 
@@ -40,8 +42,8 @@ def up(plan: Plan) -> None:
     """Does nothing if the platform already runs to this plan, and restarts it if to another."""
     home = settings.home()
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    asked = {name: value for name, value in os.environ.items() if name.startswith("TOPLINE_")}
-    wanted = json.dumps([plan.model_dump(mode="json"), asked], sort_keys=True).encode()
+    asked = [os.environ.get(f"TOPLINE_{name.upper()}") for name in _ASKED]
+    wanted = json.dumps([plan.model_dump(mode="json"), asked]).encode()
     record = home / "run" / "plan.json"
     with _exclusive(home), ExitStack() as on_failure:
         if supervision.SUPERVISOR in pids() and record.exists() and record.read_bytes() == wanted:
@@ -112,7 +114,8 @@ def _start(home: Path, plan: Plan) -> None:
     for name, url in urls.items():
         if os.environ.get(variable := f"TOPLINE_{name.upper()}") not in (None, "", url):
             raise BadInputError(f"{variable} names another server than the one to start; unset it")
-    shared = given.model_dump(include={"triton_address", "store_url"}) | urls
+    store = book.store(given.model_dump(include=set(_STORE), exclude_unset=True))
+    shared = given.model_dump(include={"triton_address"}) | store | urls
     shared["api_certificate"] = api.pinned and str(api.pinned)
     durable.write(settings.running_settings_file(), json.dumps(shared).encode())
 
