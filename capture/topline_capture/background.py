@@ -9,6 +9,8 @@ _NEARER_M = 0.3
 _SAME_M = 0.15
 _SETTLED_S = 6.0
 """Something that is not cattle and stays put this long, such as a gate, is part of the lane."""
+_CATTLE_SETTLED_S = 1200.0
+"""No animal keeps so still for so long: it is a drum or a bale that looks like one."""
 _FOLLOW = 0.05
 
 
@@ -26,11 +28,12 @@ class Background:
         return bool(cv2.erode(standing.view(np.uint8), np.ones((3, 3), np.uint8)).sum() >= 4)
 
     def learn(self, depth_m: Floats, cattle: Mask | None, time_s: float) -> None:
-        """Cattle never become background, however long they stand."""
-        seen = depth_m > 0 if cattle is None else (depth_m > 0) & ~cattle
-        same = seen & (np.abs(depth_m - self.depth_m) < _SAME_M)
-        self.depth_m += _FOLLOW * (depth_m - self.depth_m) * same
-        moved = (depth_m > 0) & (~seen | same | (np.abs(depth_m - self._newcomer_m) > _SAME_M))
+        seen = depth_m > 0
+        same = np.abs(depth_m - self.depth_m) < _SAME_M
+        self.depth_m += _FOLLOW * (depth_m - self.depth_m) * (seen & same)
+        moved = seen & (same | (np.abs(depth_m - self._newcomer_m) > _SAME_M))
         self._newcomer_m[moved], self._arrived_s[moved] = depth_m[moved], time_s
-        settled = (time_s - self._arrived_s > _SETTLED_S) | (self.depth_m == 0)
-        np.copyto(self.depth_m, depth_m, where=seen & settled, casting="same_kind")
+        patience_s = np.where(self.depth_m == 0, 0, _SETTLED_S)
+        if cattle is not None:
+            patience_s[cattle] = _CATTLE_SETTLED_S
+        np.copyto(self.depth_m, depth_m, where=seen & (time_s - self._arrived_s >= patience_s))

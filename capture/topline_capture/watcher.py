@@ -57,10 +57,11 @@ class Watcher:
         depth_m = frame.depth[::stride, ::stride] * np.float32(footage.depth_scale_m)
         background = self._background = self._background or Background(depth_m.shape)
         cattle, trunks = None, []
-        if self._tracker.visits or background.disturbed(depth_m):
+        if background.disturbed(depth_m):
             found = segment(footage, self._models)
             trunks = find_trunks(found)
-            cattle = cv2.resize(found.log_odds[0], depth_m.shape[::-1]) > -2
+            if trunks:
+                cattle = cv2.resize(found.log_odds[0], depth_m.shape[::-1]) > -2
         elif shot.time_s >= self._next_pose_s:
             self._next_pose_s = shot.time_s + _POSE_EVERY_S
             self._survey(background, depth_m, footage.intrinsics.resized(1 / stride, 1 / stride))

@@ -124,7 +124,7 @@ def test_a_person_gives_no_clip(watch):
 
 
 def test_a_moved_gate_is_learned_and_the_segmenter_rests_again(watch, models):
-    gate = box((0.3, 1.5), (0.7, 1.1), (0, 1.2))
+    gate = box((1.3, 1.45), (-0.4, 0.4), (0, 1.2))
     shut = small_scene().shoot(np.random.default_rng(0), [], [gate])[0]
     counting = CountingModels(models)
     assert watch(EMPTY + [shut] * 900, models=counting) == []
