@@ -107,10 +107,19 @@ def _animals(log_odds: Floats, depth_m: Floats, lens: Intrinsics) -> list[Blob]:
 
 
 def _ask(images: list[Floats], models: Models) -> tuple[list[Floats], str]:
+    flips = [_facing(image) for image in images]
+    images = [image[flip] for image, flip in zip(images, flips, strict=True)]
     batch = np.stack([thumbnail.padded(image, thumbnail.NO_DATA) for image in images])
     output, version = models.run(MODEL, batch[:, None])
-    pairs = zip(output[:, 0], images, strict=True)
-    return [thumbnail.unpadded(canvas, image.shape) for canvas, image in pairs], version
+    answers = zip(output[:, 0], images, flips, strict=True)
+    return [thumbnail.unpadded(odds, image.shape)[flip] for odds, image, flip in answers], version
+
+
+def _facing(image: Floats) -> tuple[slice, ...]:
+    """The flips that put its higher half first, so that a mirrored view gets the same outline."""
+    profiles = image.sum(axis=1), image.sum(axis=0)
+    leaning = (profile @ np.linspace(-1, 1, len(profile)) for profile in profiles)
+    return tuple(slice(None, None, -1 if lean > 0 else 1) for lean in leaning)
 
 
 def _enlarged(log_odds: Floats, size: tuple[int, ...]) -> Floats:
