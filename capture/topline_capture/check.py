@@ -44,7 +44,9 @@ def check(lane: Lane, models: Models) -> Findings:
     findings = Findings(pictures.depth_picture(footage, 0, found.mask(0, found.animals[0])))
     _check_coverage(findings, footage)
     try:
-        floor = find_floor(found.depth_m, found.log_odds > 0, found.lens, lane.camera_height_m)
+        floor = find_floor(
+            found.depth_m, np.zeros(found.depth_m.shape, bool), found.lens, lane.camera_height_m
+        )
     except RefusalError as refusal:
         findings.changes.append(f"{str(refusal).capitalize()} (camera_height_m).")
     else:

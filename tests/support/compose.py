@@ -118,7 +118,7 @@ class Containers(ExitStack):
         if name == "postgres":
             process = self._postgres(service["environment"])
         else:
-            entrypoint = [tool(ENTRYPOINTS[name])] if name in ENTRYPOINTS else []
+            entrypoint = [Path(tool(ENTRYPOINTS[name])).name] if name in ENTRYPOINTS else []
             process = self.popen(name, service, entrypoint + service["command"])
         self.processes[name] = process
         self.callback(process.wait, 60)

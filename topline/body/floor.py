@@ -102,6 +102,9 @@ def _widest_plane(ground: Floats, animal: Floats, fewest: float) -> Floor | None
         ground = ground[:, ground[2] > centre[2] + _LOWEST_BACK_M]
         # Yards slope and step, so ground near the animal counts for most.
         weights = 1 / (1 + ((ground[:2] - centre[:2, None]) ** 2).sum(axis=0) / 1.5**2) ** 2
+    elif ground.size:  # in an empty lane, rails may outnumber the floor but are far nearer
+        ground = ground[:, ground[2] > 0.7 * np.percentile(ground[2], 80)]
+        weights = np.ones(ground.shape[1])
     if ground.shape[1] < fewest:
         return None
     rng = np.random.default_rng(0)

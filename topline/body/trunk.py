@@ -93,7 +93,9 @@ def _ends(
     shoulders = max(ahead(0.6, 0.2, width_m).mean(), narrowing[0])
     if shoulders < 0.3 * core.max():
         return None
-    in_neck = ahead(0.85, 1.0, topline_m) > 0.6 * top_m
+    # The muzzle is narrower still, so the end is left out unless it is too near to be one.
+    headless = ahead(1.35, 0.05, topline_m).max() < 0.3 * top_m
+    in_neck = ahead(0.74 if headless else 0.85, 1.0, topline_m) > 0.6 * top_m
     neck = np.clip(narrowing[in_neck].min(initial=shoulders), 0.45 * shoulders, 0.75 * shoulders)
     length = 0.7 * tall + _rows_before((shoulders - narrowing) / (shoulders - neck), 0.55, 0.85)
     return float(pins), float(pins + forward * length)
