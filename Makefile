@@ -5,7 +5,7 @@ PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint const
 .PHONY: setup demo test lint benchmarks pins programs
 
 setup: .venv/everything .venv/tools
-	@sh scripts/install-programs.sh prometheus prometheus-alertmanager git curl wget
+	@sh scripts/install-programs.sh prometheus prometheus-alertmanager chromium git curl wget
 	@if [ "$$(uname)" = Linux ]; then $(BIN)/python -m topline_cli.stack.triton_server; fi
 
 demo: .venv/base

@@ -1,5 +1,7 @@
 """What can go wrong that is not a bug? Each message is one line that a user can act on."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -21,6 +23,15 @@ class MissingExtraError(BadInputError):
         super().__init__(
             f'the {extra} extra is needed for {job}: in the source, pip install ".[{extra}]"'
         )
+
+
+@contextmanager
+def needs_extra(job: str, extra: str) -> Iterator[None]:
+    """Around the imports that only an optional part of the package can satisfy."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise MissingExtraError(job, extra) from error
 
 
 def first_problem(error: "ValidationError") -> str:

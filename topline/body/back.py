@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from topline.arrays import Floats
-from topline.body.height_map import CAP, CELL_M, height_map
+from topline.body.height_map import CAP, CELL_M, HeightMap, height_map
 from topline.body.refusal import Reason, RefusalError
 from topline.body.surface import Surface
-from topline.body.trunk import find_trunk, profiles
+from topline.body.trunk import Profiles, find_trunk, profiles
 
 MAX_HOLES, MAX_SPOILT_ROWS = 0.2, 0.4
 
@@ -31,7 +31,11 @@ class Back:
 def build_back(surface: Surface) -> Back:
     animal = height_map(surface)
     along = profiles(animal)
-    pins, neck = find_trunk(animal, along)
+    return cut_back(animal, along, *find_trunk(animal, along))
+
+
+def cut_back(animal: HeightMap, along: Profiles, pins: float, neck: float) -> Back:
+    """The part of the animal between two fractional rows."""
     rows = np.linspace(pins, neck, 2 * round(abs(neck - pins)) + 1)[1::2]
     height_m, topline_m = _at_rows(animal.height_m, rows), _at_rows(along.topline_m, rows)
     in_cap = height_m > (topline_m - CAP * animal.top_m)[:, None]

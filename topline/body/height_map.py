@@ -32,15 +32,15 @@ class HeightMap:
     top_m: float
 
 
-def height_map(surface: Surface) -> HeightMap:
-    layers, to_floor = _from_above(surface)
+def height_map(surface: Surface, blur_cells: float = 1.3) -> HeightMap:
+    layers, to_floor = _from_above(surface, blur_cells)
     layers, spine = _straightened(layers, surface.top_m)
     height_m, guessed, at_edge, blind = layers.transpose(2, 0, 1).copy()
     spine_xy_m = spine @ to_floor[:2] + to_floor[2]
     return HeightMap(height_m, guessed, at_edge, blind, spine_xy_m, surface.top_m)
 
 
-def _from_above(surface: Surface) -> tuple[Floats, Floats]:
+def _from_above(surface: Surface, blur_cells: float) -> tuple[Floats, Floats]:
     """Cells [along, across, (height, guessed, at edge, blind)] on the animal's long axis.
 
     Also the [3, 2] affine map from (row, column, 1) to the floor.
@@ -67,7 +67,9 @@ def _from_above(surface: Surface) -> tuple[Floats, Floats]:
     cover = area / CELL_M**2 * (heights > highest[cells] - 0.08)
     values = 1, heights, surface.guessed[high], surface.at_edge[high], surface.blind[high]
     sums = [np.bincount(cells, cover * value, highest.size).astype(np.float32) for value in values]
-    blurred = cv2.GaussianBlur(cv2.merge([total.reshape(shape) for total in sums]), (7, 7), 1.3)
+    blurred = cv2.GaussianBlur(
+        cv2.merge([total.reshape(shape) for total in sums]), (7, 7), blur_cells
+    )
     cover, *totals = cv2.split(blurred)
     # A flank that the camera only grazes gets few points, with gaps between them.
     covered = cv2.morphologyEx(

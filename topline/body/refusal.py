@@ -12,6 +12,9 @@ class Reason(StrEnum):
     NO_FLOOR = "no_floor"
     WRONG_HEIGHT = "wrong_height"
     UNSTEADY = "unsteady"
+    RUMP_CUT_OFF = "rump_cut_off"
+    TOO_FAR = "too_far"
+    TOO_COARSE = "too_coarse"
 
     def in_words(self, detail: str = "") -> str:
         what, advice = _WORDS[self]
@@ -44,6 +47,15 @@ _WORDS = {
     Reason.UNSTEADY: (
         "the frames disagree about the animal's size",
         "check that they show one animal, walking or standing",
+    ),
+    Reason.RUMP_CUT_OFF: (
+        "the rump is not in view from pins to short ribs",
+        "aim at the middle of the rump, from a little further away",
+    ),
+    Reason.TOO_FAR: ("too far away for a rump view", "use the top view, or come within a metre"),
+    Reason.TOO_COARSE: (
+        "the depth is too coarse to score condition",
+        "lower the camera, raise its resolution or clean its lens",
     ),
 }
 

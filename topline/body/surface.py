@@ -37,10 +37,17 @@ class Surface:
     """Roughly the height of the back."""
 
 
-def lift(depth: Depth, depth_scale_m: float, mask: Mask, lens: Intrinsics, floor: Floor) -> Surface:
+def lift(
+    depth: Depth,
+    depth_scale_m: float,
+    mask: Mask,
+    lens: Intrinsics,
+    floor: Floor,
+    wanted: int = _POINTS,
+) -> Surface:
     pixels = mask.view(np.uint8)
     left, top, width, height = cv2.boundingRect(pixels)
-    step = max(1, round(math.sqrt(cv2.countNonZero(pixels) / _POINTS)))
+    step = max(1, round(math.sqrt(cv2.countNonZero(pixels) / wanted)))
     window = np.s_[top : top + height : step, left : left + width : step]
     inside, depth_m = mask[window], depth[window] * np.float32(depth_scale_m)
     lens = Intrinsics(

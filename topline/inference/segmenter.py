@@ -11,7 +11,7 @@ from topline.clips.footage import Footage
 from topline.inference import thumbnail
 from topline.inference.models import Models
 
-MODEL = "laed"
+MODEL, RUMP_MODEL = "laed", "laed_rump"
 _CLOSE_UP_WEIGHT = 2
 _SMALLEST_M2 = 0.08
 """Half of a newborn calf, seen from above."""
@@ -62,9 +62,9 @@ class Segmentation:
         return belief > 0
 
 
-def segment(footage: Footage, models: Models) -> Segmentation:
+def segment(footage: Footage, models: Models, name: str = MODEL) -> Segmentation:
     small = np.stack([thumbnail.shrink(frame, footage.depth_scale_m) for frame in footage.depth])
-    log_odds, version = _ask([thumbnail.heights(frame, frame) for frame in small], models)
+    log_odds, version = _ask([thumbnail.heights(frame, frame) for frame in small], models, name)
     _, height, width = footage.depth.shape
     lens = footage.intrinsics.resized(small.shape[2] / width, small.shape[1] / height)
     animals = [_animals(*frame, lens) for frame in zip(log_odds, small, strict=True)]
@@ -106,11 +106,11 @@ def _animals(log_odds: Floats, depth_m: Floats, lens: Intrinsics) -> list[Blob]:
     return sorted(blobs, key=lambda blob: -blob.area_m2)
 
 
-def _ask(images: list[Floats], models: Models) -> tuple[list[Floats], str]:
+def _ask(images: list[Floats], models: Models, name: str = MODEL) -> tuple[list[Floats], str]:
     flips = [_facing(image) for image in images]
     images = [image[flip] for image, flip in zip(images, flips, strict=True)]
     batch = np.stack([thumbnail.padded(image, thumbnail.NO_DATA) for image in images])
-    output, version = models.run(MODEL, batch[:, None])
+    output, version = models.run(name, batch[:, None])
     answers = zip(output[:, 0], images, flips, strict=True)
     return [thumbnail.unpadded(odds, image.shape)[flip] for odds, image, flip in answers], version
 

@@ -6,6 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from topline.training.attention import ATTENTIONS
+
 
 @dataclass(frozen=True)
 class Size:
@@ -37,18 +39,6 @@ def _separable(channels_in: int, channels_out: int, blocks: int = 1) -> nn.Seque
     return nn.Sequential(*layers)
 
 
-class GaussianContext(nn.Module):
-    """GCT: damps each channel by how far its global average lies from the other channels'."""
-
-    deviation = 2.0
-
-    def forward(self, features: Tensor) -> Tensor:
-        context = features.mean(dim=(2, 3), keepdim=True)
-        squared = (context - context.mean(dim=1, keepdim=True)).square()
-        standardised = squared / (squared.mean(dim=1, keepdim=True) + 1e-5)
-        return features * torch.exp(-standardised / (2 * self.deviation**2))
-
-
 class DilatedBottleneck(nn.Module):
     """Refines the deepest features, then sums three views of them at growing reach."""
 
@@ -71,7 +61,9 @@ class LAED(nn.Module):
     H and W are multiples of 16.
     """
 
-    def __init__(self, size: Size) -> None:
+    def __init__(
+        self, size: Size, attention: str = "gct", boundary: bool = True, dilated: bool = True
+    ) -> None:
         super().__init__()
         widths = [size.channels * 2**stage for stage in range(5)]
         self.stem = nn.Sequential(
@@ -83,18 +75,23 @@ class LAED(nn.Module):
             nn.Sequential(
                 nn.MaxPool2d(2),
                 _separable(widths[stage - 1], widths[stage], size.blocks),
-                GaussianContext() if stage >= 3 else nn.Identity(),
+                ATTENTIONS[attention](widths[stage]) if stage >= 3 else nn.Identity(),
             )
             for stage in range(1, 5)
         )
-        self.bottleneck = DilatedBottleneck(widths[-1])
+        deepest = widths[-1]
+        self.bottleneck = DilatedBottleneck(deepest) if dilated else _separable(deepest, deepest)
         rising = widths[-2::-1]
         self.upsample = nn.ModuleList(nn.ConvTranspose2d(2 * w, w, 2, stride=2) for w in rising)
         self.decoder = nn.ModuleList(_separable(2 * w, w, size.blocks) for w in rising)
         self.segmentation_head = nn.Conv2d(widths[0], 2, 1)
-        self.boundary_head = nn.Conv2d(widths[0], 1, 1)
+        self.boundary_head = nn.Conv2d(widths[0], 1, 1) if boundary else None
+        # Starting at the true odds saves the first few hundred steps from only learning them.
+        self.segmentation_head.bias = nn.Parameter(torch.tensor([1.0, -1.0]))
+        if self.boundary_head:
+            self.boundary_head.bias = nn.Parameter(torch.tensor([-4.0]))
 
-    def forward(self, depth: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, depth: Tensor) -> tuple[Tensor, Tensor | None]:
         features = self.stem(depth)
         skips = []
         for stage in self.encoder:
@@ -103,10 +100,11 @@ class LAED(nn.Module):
         features = self.bottleneck(features)
         for upsample, stage in zip(self.upsample, self.decoder, strict=True):
             features = stage(torch.cat([upsample(features), skips.pop()], dim=1))
-        return self.segmentation_head(features), self.boundary_head(features)
+        boundary = self.boundary_head(features) if self.boundary_head else None
+        return self.segmentation_head(features), boundary
 
 
-def loss(classes: Tensor, boundary: Tensor, cover: Tensor) -> Tensor:
+def loss(classes: Tensor, boundary: Tensor | None, cover: Tensor) -> Tensor:
     """Cross-entropy on the classes plus binary cross-entropy on the mask's one-pixel rim.
 
     `cover` [B, 1, H, W] is the share of each pixel that is animal. Shares, where a full-size
@@ -114,4 +112,6 @@ def loss(classes: Tensor, boundary: Tensor, cover: Tensor) -> Tensor:
     """
     eroded = -functional.max_pool2d(-cover, 3, stride=1, padding=1)
     region = functional.cross_entropy(classes, torch.cat([1 - cover, cover], dim=1))
+    if boundary is None:
+        return region
     return region + functional.binary_cross_entropy_with_logits(boundary, cover - eroded)

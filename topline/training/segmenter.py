@@ -1,7 +1,7 @@
-"""How is the shipped segmenter made? The small LAED, trained on simulated frames alone."""
+"""How is a segmenter trained? From frames with masks, afresh or from a model that is served."""
 
 import logging
-import warnings
+from collections.abc import Iterable
 from pathlib import Path
 
 import cv2
@@ -9,39 +9,54 @@ import numpy as np
 import onnx
 import torch
 from numpy.random import Generator
+from rich.console import Console
 from rich.progress import track
 from torch import Tensor, nn
 
-from topline.arrays import Floats
+from topline.arrays import Depth, Floats, Mask
 from topline.inference import thumbnail
+from topline.simulator.rumps import any_rump
 from topline.simulator.snapshots import snapshots
+from topline.training import onnx_file
 from topline.training.laed import LAED, SMALL, loss
 
+SHAPE = 1, thumbnail.HEIGHT, thumbnail.WIDTH
 BATCH = 8
 _FRAMES_PER_ANIMAL = 3
 log = logging.getLogger(__name__)
 
 
+def example(depth: Depth, depth_scale_m: float, mask: Mask, close_up: bool = False) -> Floats:
+    """[(heights, cover), HEIGHT, WIDTH] as the segmenter would be shown this frame."""
+    shown = whole = thumbnail.shrink(depth, depth_scale_m)
+    if close_up and (window := thumbnail.close_up(mask, mask.shape)):
+        shown, mask = thumbnail.shrink(depth[window], depth_scale_m), mask[window]
+    heights = thumbnail.heights(shown, whole)
+    cover = cv2.resize(mask.astype(np.float32), heights.shape[::-1], interpolation=cv2.INTER_AREA)
+    layers = thumbnail.padded(heights, thumbnail.NO_DATA), thumbnail.padded(np.float32(cover), 0)
+    return np.array(layers, np.float16)
+
+
 def simulate_examples(animals: range) -> Floats:
-    """[N, (heights, cover), HEIGHT, WIDTH]: frames of these animals, each in its own lane."""
-    shape = len(animals) * _FRAMES_PER_ANIMAL, 2, thumbnail.HEIGHT, thumbnail.WIDTH
-    examples = np.empty(shape, np.float16)
+    """Frames of these animals from above, each in its own lane."""
     frames = (
         frame
         for seed in track(animals, "Simulating")
         for frame in snapshots(seed, _FRAMES_PER_ANIMAL, shrink=2)
     )
-    for number, (example, (depth_mm, mask)) in enumerate(zip(examples, frames, strict=True)):
-        shown = whole = thumbnail.shrink(depth_mm, 0.001)
-        if number % 2 and (window := thumbnail.close_up(mask, mask.shape)):
-            shown, mask = thumbnail.shrink(depth_mm[window], 0.001), mask[window]
-        heights = thumbnail.heights(shown, whole)
-        size = heights.shape[::-1]
-        cover = np.asarray(
-            cv2.resize(mask.astype(np.float32), size, interpolation=cv2.INTER_AREA), np.float32
-        )
-        example[:] = thumbnail.padded(heights, thumbnail.NO_DATA), thumbnail.padded(cover, 0)
-    return examples
+    return _stacked(
+        example(depth_mm, 0.001, mask, close_up=number % 2 == 1)
+        for number, (depth_mm, mask) in enumerate(frames)
+    )
+
+
+def simulate_rump_examples(animals: range) -> Floats:
+    rumps = (any_rump(seed, shrink=2) for seed in track(animals, "Simulating"))
+    return _stacked(example(rump.footage.depth[0], 0.001, rump.masks[0]) for rump in rumps)
+
+
+def _stacked(examples: Iterable[Floats]) -> Floats:
+    return np.fromiter(examples, np.dtype((np.float16, (2, *SHAPE[1:]))))
 
 
 def _augmented(example: Floats, rng: Generator) -> Floats:
@@ -59,19 +74,20 @@ def _augmented(example: Floats, rng: Generator) -> Floats:
     return np.stack([heights, cover])
 
 
-def fit(examples: Floats, steps: int, seed: int = 0) -> LAED:
+def fit(
+    examples: Floats, steps: int, start: nn.Module | None = None, rate: float = 8e-3, seed: int = 0
+) -> nn.Module:
     """Trains with the paper's loss and optimiser, on a GPU where there is one."""
     torch.manual_seed(seed)
-    rng = np.random.default_rng(seed)
-    device = "cuda" if torch.cuda.is_available() else "cpu"
-    network = LAED(SMALL).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    # Starting at the true odds saves the first few hundred steps from only learning them.
-    network.segmentation_head.bias.data = torch.tensor([1.0, -1.0], device=device)
-    network.boundary_head.bias.data = torch.tensor([-4.0], device=device)
+    rng, device = np.random.default_rng(seed), onnx_file.device()
+    network = (start or LAED(SMALL)).train()
+    network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=1e-4)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 8e-3, steps, pct_start=0.1)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, steps, pct_start=0.1)
     losses = []
-    for step in track(range(1, steps + 1), "Training"):
+    for step in track(
+        range(1, steps + 1), "Training", console=Console(stderr=True), transient=True
+    ):
         chosen = examples[rng.integers(len(examples), size=BATCH)]
         batch = torch.from_numpy(np.stack([_augmented(example, rng) for example in chosen]))
         heights, cover = batch.to(device).chunk(2, dim=1)
@@ -85,14 +101,13 @@ def fit(examples: Floats, steps: int, seed: int = 0) -> LAED:
         losses.append(value.item())
         if step % 250 == 0:
             log.info("step %d: loss %.4f", step, np.mean(losses[-250:]))
-    trained: LAED = network.cpu().eval()
-    return trained
+    return network.cpu().eval()
 
 
-class _Served(nn.Module):
+class Served(nn.Module):
     """Keeps what serving needs of the two heads: the log-odds that a pixel is cattle."""
 
-    def __init__(self, network: LAED) -> None:
+    def __init__(self, network: nn.Module) -> None:
         super().__init__()
         self.network = network
 
@@ -101,20 +116,21 @@ class _Served(nn.Module):
         return classes[:, 1:] - classes[:, :1]
 
 
-def export(network: LAED, path: Path) -> None:
-    with warnings.catch_warnings(action="ignore", category=FutureWarning):
-        program = torch.onnx.export(
-            _Served(network).eval(),
-            (torch.zeros(2, 1, thumbnail.HEIGHT, thumbnail.WIDTH),),
-            input_names=["input"],
-            output_names=["output"],
-            dynamic_shapes=({0: "batch"},),
-            opset_version=18,
-            verbose=False,
-        )
-    assert program is not None
-    model = program.model_proto
-    for node in model.graph.node:  # the exporter notes stack traces, with the trainer's paths
-        del node.metadata_props[:]
-    path.parent.mkdir(parents=True, exist_ok=True)
-    onnx.save(model, path)
+def export(network: nn.Module, path: Path) -> None:
+    onnx_file.export(Served(network), SHAPE, path)
+
+
+def load(path: Path) -> LAED:
+    """The small LAED in a file that `export` wrote. Its boundary head starts afresh."""
+    stored = {
+        each.name.removeprefix("network."): torch.tensor(onnx.numpy_helper.to_array(each))
+        for each in onnx.load(path).graph.initializer
+    }
+    network = LAED(SMALL)
+    # The exporter folds each norm's scale and shift into unnamed constants, in the order of use.
+    unnamed = [value for name, value in stored.items() if "." not in name and value.ndim == 3]
+    for name, module in network.named_modules():
+        if isinstance(module, nn.GroupNorm):
+            stored |= {f"{name}.{part}": unnamed.pop(0).flatten() for part in ("weight", "bias")}
+    network.load_state_dict(stored, strict=False)
+    return network.eval()

@@ -1,0 +1,145 @@
+"""Which model do some examples support? Learners compete on held-out animals, and are blended."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from topline.arrays import Floats, Mask
+from topline.errors import BadInputError, needs_extra
+from topline.estimators import intervals
+from topline.estimators.examples import Examples
+from topline.estimators.learners import FEW_ANIMALS, SETTINGS, STIFF, Design, Task, ridge
+from topline.estimators.model import Model
+from topline.estimators.predictors import Member
+
+FEWEST_ANIMALS = 5
+PAPER_FEATURES = "thurl_visibility", "sacral_visibility_mm", "hook_curvature", "pin_curvature"
+_PAPER_MODELS = "tree", "linear", "network"
+_ANIMALS_FOR = {"ridge": 0, "svr": 25, "forest": 50}
+"""`auto` lets a learner in from this many animals on."""
+_ANIMALS_FOR_EXTRAS = 20
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A learner's best setting: its answers on held-out animals, and its fit to all of them."""
+
+    held_out: Floats
+    """NaN for rows that lack its columns."""
+    fit: Callable[[], list[Member]]
+
+
+class Contest:
+    """Every choice in here is made from the given examples alone."""
+
+    def __init__(self, task: Task, examples: Examples) -> None:
+        self.task = task
+        self.mistyped = _mistyped(task, examples)
+        self._examples = examples.take(~self.mistyped)
+        self._targets = task.quantity.fitted(self._examples.labels)
+        self._trials: dict[str, Trial] = {}
+
+    def model(self, name: str = "auto") -> Model:
+        """`name` is `auto`, a learner, or `BACKBONE+LEARNER` for that backbone's features alone."""
+        if name != "auto":
+            trial = self._trial(name)
+            return self._finished(name, trial.fit(), trial.held_out, anchor_share=0)
+        animals = self._examples.head_count
+        names = [name for name, fewest in _ANIMALS_FOR.items() if animals >= fewest]
+        plain, held_out = self._blended(names, np.ones(len(self._examples), bool))
+        extras = [name for name in self.task.extras if self._animals_with(name)]
+        if not extras:
+            return plain
+        rows = self._examples.inputs.has(extras)
+        if self._examples.take(rows).head_count < _ANIMALS_FOR_EXTRAS:
+            return plain
+        rich, with_extras = self._blended([*names, *(f"{each}+ridge" for each in extras)], rows)
+        better = self._loss(with_extras, rows) < self._loss(held_out, rows)
+        return rich.but(fallback=plain) if better else plain
+
+    def _animals_with(self, column: str) -> bool:
+        rows = self._examples.inputs.has([column])
+        return self._examples.take(rows).head_count >= _ANIMALS_FOR_EXTRAS
+
+    def _blended(self, names: list[str], rows: Mask) -> tuple[Model, Floats]:
+        """Shares follow held-out error, and more sharply the more animals stand behind it."""
+        answers = np.array([self._trial(name).held_out for name in names])
+        losses = np.array([self._loss(each, rows) for each in answers]) + 1e-12
+        shares = np.exp(-np.sqrt(self._examples.head_count) * (losses / losses.min() - 1))
+        shares[shares < 0.1] = 0
+        shares[0] = max(shares[0], 0.05)
+        shares /= shares.sum()
+        members = [
+            member.but(share=share)
+            for name, share in zip(names[1:], shares[1:], strict=True)
+            if share
+            for member in self._trial(name).fit()
+        ]
+        held_out = np.where(rows, shares[shares > 0] @ answers[shares > 0], np.nan)
+        used = [name for name, share in zip(names, shares, strict=True) if share]
+        return self._finished(", ".join(used), members, held_out, shares[0]), held_out
+
+    def _finished(
+        self, name: str, members: list[Member], held_out: Floats, anchor_share: float
+    ) -> Model:
+        judged = np.isfinite(held_out)
+        errors, weights = (held_out - self._targets)[judged], self._examples.take(judged).weights
+        answers = self._anchor(self._examples.inputs)
+        return Model(
+            name=name,
+            scale=self.task.scale,
+            calibrated=True,
+            anchor=self._anchor.but(share=float(anchor_share)),
+            members=members,
+            trusts_line=bool(self.task.prior and anchor_share),
+            half_width=intervals.half_width(errors, weights, self.task.quantity.usual_error),
+            span=np.array([answers.min(), answers.max()]),
+        )
+
+    @cached_property
+    def _anchor(self) -> Member:
+        return self._trial("ridge").fit()[0]
+
+    def _loss(self, held_out: Floats, rows: Mask) -> float:
+        errors = np.abs(held_out - self._targets)[rows]
+        return float(np.average(errors, weights=self._examples.weights[rows]))
+
+    def _trial(self, name: str) -> Trial:
+        if name not in self._trials:
+            self._trials[name] = self._try(name)
+        return self._trials[name]
+
+    def _try(self, name: str) -> Trial:
+        extra, _, learner = name.rpartition("+")
+        task = self.task
+        if extra or learner in _PAPER_MODELS:
+            task = Task(task.scale, (extra,) if extra else PAPER_FEATURES)
+        rows = self._examples.inputs.has(task.columns)
+        examples, held_out = self._examples.take(rows), np.full(len(rows), np.nan)
+        if examples.head_count < 3:
+            raise BadInputError(f"{name} needs {', '.join(task.columns)}, which these animals lack")
+        if learner == "fcnn":
+            with needs_extra("the fcnn model", "train"):
+                from topline.training.fcnn import fit_ensemble
+            members, held_out[rows] = fit_ensemble(task, examples)
+            return Trial(held_out, lambda: members)
+        settings = SETTINGS[learner]
+        if learner == "ridge" and task.prior and examples.head_count <= FEW_ANIMALS:
+            settings = settings[:1]
+        answers = np.empty((len(settings), len(examples)))
+        for fold in examples.folds(10 if learner == "ridge" else 5):
+            design, inputs = Design.of(task, examples.take(~fold)), examples.inputs.take(fold)
+            answers[:, fold] = [fit(design)(inputs) for fit in settings]
+        best = int((np.abs(answers - self._targets[rows]) @ examples.weights).argmin())
+        held_out[rows] = answers[best]
+        return Trial(held_out, lambda: [settings[best](Design.of(task, examples))])
+
+
+def _mistyped(task: Task, examples: Examples) -> Mask:
+    """Labels far off a stiff, robust line. No learner sees them."""
+    stiffness = STIFF if task.prior and examples.head_count <= FEW_ANIMALS else 10
+    design = Design.of(task, examples)
+    off = np.abs(ridge(design, stiffness)(examples.inputs) - design.targets)
+    return np.asarray(off > max(4.5 * 1.48 * np.median(off), task.quantity.smallest_slip))

@@ -1,0 +1,57 @@
+"""How does a trained network reach the model repository? As ONNX, with Triton's config beside."""
+
+import logging
+import warnings
+from pathlib import Path
+
+import onnx
+import torch
+from torch import nn
+
+from topline import durable
+
+_CONFIG = """name: "{name}"
+platform: "onnxruntime_onnx"
+max_batch_size: 8
+input {{ name: "input" data_type: TYPE_FP32 dims: {input} }}
+output {{ name: "output" data_type: TYPE_FP32 dims: {output} }}
+dynamic_batching {{}}
+instance_group {{ kind: KIND_AUTO count: 1 }}
+"""
+
+
+def export(network: nn.Module, shape: tuple[int, ...], path: Path) -> None:
+    """`shape` is of one input, without the batch."""
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        program = torch.onnx.export(
+            network.cpu().eval(),
+            (torch.zeros(2, *shape),),
+            input_names=["input"],
+            output_names=["output"],
+            dynamic_shapes=({0: "batch"},),
+            opset_version=18,
+            verbose=False,
+        )
+    assert program is not None
+    model = program.model_proto
+    for node in model.graph.node:  # the exporter notes stack traces, with the trainer's paths
+        del node.metadata_props[:]
+    onnx.checker.check_model(model)
+    durable.write(path, model.SerializeToString())
+    path.chmod(0o644)  # Triton may run as another user
+
+
+def publish(
+    network: nn.Module, shape: tuple[int, ...], repository: Path, name: str, version: int = 1
+) -> None:
+    with torch.no_grad():
+        output = network.cpu().eval()(torch.zeros(1, *shape))
+    config = _CONFIG.format(name=name, input=list(shape), output=list(output.shape[1:]))
+    (repository / name).mkdir(parents=True, exist_ok=True)
+    (repository / name / "config.pbtxt").write_text(config)
+    export(network, shape, repository / name / str(version) / "model.onnx")
+
+
+def device() -> str:
+    return "cuda" if torch.cuda.is_available() else "cpu"
