@@ -7,12 +7,12 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from topline.estimators.weight import Estimate, starter
 
 from topline.arrays import Mask
 from topline.camera import Camera
 from topline.clips.footage import Footage
 from topline.clips.selection import within_budget
-from topline.estimators.weight import Estimate, starter
 from topline.formats.passage import CameraOptions, read_passage
 from topline.inference.models import Models
 from topline.measuring import Measured, measure

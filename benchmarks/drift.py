@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
 
 import numpy as np
+from topline.estimators.weight import starter
 
 from topline.drift import WINDOW, Drift, Reading, find_drift, lane_readings
-from topline.estimators.weight import starter
 from topline.inference.models import Models
 from topline.measuring import Measured, measure
 from topline.simulator.anatomy import Body, build

@@ -52,7 +52,12 @@ def sheep(real: Path) -> dict[str, float]:
     later = [day for day in clean if (day - min(clean)).days > 7]
     moved = np.abs([raw[day].value - clean[day].value for day in later])
     means = np.abs([kg[days == day.toordinal()].mean() - clean[day].value for day in later])
-    return {"wild": 1 - tame.mean(), "mean": moved.mean(), "most": moved.max(), "daily mean": means.mean()}
+    return {
+        "wild": 1 - tame.mean(),
+        "mean": moved.mean(),
+        "most": moved.max(),
+        "daily mean": means.mean(),
+    }
 
 
 def simulated_herd(
@@ -85,7 +90,10 @@ def first_alerts(herd: list[History], since: int, kinds: set[Kind]) -> np.ndarra
         alerted = (
             at + 1
             for at, day in enumerate(list(trend)[since:])
-            if kinds & Standing({day: trend[day]}, {}, Targets(), day, None, born_on).alerts(set(), day).keys()
+            if kinds
+            & Standing({day: trend[day]}, {}, Targets(), day, None, born_on)
+            .alerts(set(), day)
+            .keys()
         )
         waits.append(next(alerted, np.inf))
     return np.array(waits)
@@ -97,7 +105,9 @@ def simulated(animals: int, seed: int = 0) -> dict[str, float]:
     gains = [(t, true) for t, true in zip(last, gain[:, -1], strict=True) if t.margin]
     sick = first_alerts(simulated_herd(animals, 55, seed + 1, 40)[0], 40, {Kind.LOSING})
     return {
-        "weight covered": np.mean([t.low <= w <= t.high for t, w in zip(last, kg[:, -1], strict=True)]),
+        "weight covered": np.mean(
+            [t.low <= w <= t.high for t, w in zip(last, kg[:, -1], strict=True)]
+        ),
         "gain covered": np.mean([abs(t.change - true) <= t.margin for t, true in gains]),
         "loss flagged in 10 days": np.mean(sick <= 10),
         "healthy alerted in a month": np.isfinite(first_alerts(herd, 30, set(Kind))).mean(),
@@ -105,7 +115,9 @@ def simulated(animals: int, seed: int = 0) -> dict[str, float]:
 
 
 def run(real: Path | None) -> Iterator[str]:
-    yield "simulated, 2000 animals: " + ", ".join(f"{k} {v:.1%}" for k, v in simulated(2000).items())
+    yield "simulated, 2000 animals: " + ", ".join(
+        f"{k} {v:.1%}" for k, v in simulated(2000).items()
+    )
     if real:
         yield "real calves, kg off: " + ", ".join(f"{k} {v:.2f}" for k, v in calves(real).items())
         yield "real sheep: " + ", ".join(f"{k} {v:.2f}" for k, v in sheep(real).items())

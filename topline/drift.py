@@ -23,6 +23,7 @@ class Drift(StrEnum):
     LENS_DIRTY = "lens_dirty"
     REFUSALS_RISING = "refusals_rising"
     UNFAMILIAR_ANIMALS = "unfamiliar_animals"
+    SCALE_BIAS = "scale_bias"
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ def lane_readings(measurement: Measurement) -> dict[str, float | None]:
     """The part of a `Reading` that measuring gives."""
     outcome = measurement.outcome
     pose: tuple[float | None, ...] = None, None, None
-    if isinstance(outcome, Measured) and outcome.floor.seen_height_m:
+    if isinstance(outcome, Measured) and outcome.floor and outcome.floor.seen_height_m:
         pose = outcome.floor.seen_height_m, *outcome.floor.lean_degrees
     names = "camera_height_m", "lean_x_degrees", "lean_y_degrees"
     return {"coverage": measurement.coverage, **dict(zip(names, pose, strict=True))}

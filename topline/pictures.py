@@ -1,18 +1,33 @@
 """What did Topline see? The depth frame with the mask, the spine and the measurements on it."""
 
 import textwrap
+from collections.abc import Mapping
 
 import cv2
 import numpy as np
 
 from topline.arrays import Depth, Floats, Image, Indices, Mask
+from topline.body.back import Back
+from topline.body.floor import Floor
 from topline.body.height_map import CAP, CELL_M
 from topline.body.traits import HEIGHTS_AT, WIDTHS_AT
+from topline.camera import Intrinsics
 from topline.clips.footage import Footage
 from topline.measuring import Measured, Measurement
 
 _WHITE, _BLACK, _AMBER = (255, 255, 255), (0, 0, 0), (0, 200, 255)
+_RED = 40, 40, 230
 _LINE_PX = 22
+_LINKS = ("right_hook", "left_hook"), ("shoulder", "pin")
+SIZES = {
+    "withers_height_m": "withers",
+    "back_height_m": "back",
+    "waist_height_m": "waist",
+    "hip_height_m": "hips",
+    "chest_depth_m": "chest depth",
+    "body_length_m": "length",
+    "body_width_m": "width",
+}
 
 
 def draw(footage: Footage, measurement: Measurement, headline: str = "") -> Image:
@@ -20,16 +35,36 @@ def draw(footage: Footage, measurement: Measurement, headline: str = "") -> Imag
     outcome = measurement.outcome
     if not isinstance(outcome, Measured):
         return captioned(picture, [f"Refused: {outcome.message}"])
-    _draw_back(picture, footage, outcome)
-    traits, floor = outcome.traits, outcome.floor
-    lines = [
-        headline,
-        f"Withers {traits.withers_height_m:.2f} m, hips {traits.hip_height_m:.2f} m, "
-        f"length {traits.body_length_m:.2f} m, width {traits.body_width_m:.2f} m",
-        f"{outcome.frames_used} of {len(footage)} frames; camera {floor.camera_height_m:.2f} m up, "
-        f"tilted {floor.tilt_degrees:.0f} degrees",
-    ]
-    return captioned(picture, lines)
+    lines = [headline, in_words(outcome.traits)]
+    if (floor := outcome.floor) and outcome.back:
+        _draw_back(picture, footage.intrinsics, outcome.back, floor)
+        lines.append(
+            f"{outcome.frames_used} of {len(footage)} frames; camera {floor.camera_height_m:.2f} m "
+            f"up, tilted {floor.tilt_degrees:.0f} degrees"
+        )
+    points = np.reshape(list(outcome.landmarks.values()), (-1, 3)).T
+    marks = dict(zip(outcome.landmarks, footage.intrinsics.pixels(points), strict=True))
+    draw_landmarks(picture, marks, named=outcome.floor is None)
+    return captioned(picture, [*lines, f"No score: {outcome.unscored}" if outcome.unscored else ""])
+
+
+def in_words(traits: Mapping[str, float]) -> str:
+    sizes = [f"{word} {traits[name]:.2f} m" for name, word in SIZES.items() if name in traits]
+    return ", ".join(sizes)
+
+
+def draw_landmarks(picture: Image, marks: Mapping[str, Indices], named: bool) -> None:
+    for first, second in _LINKS:
+        if first in marks and second in marks:
+            cv2.line(picture, marks[first].tolist(), marks[second].tolist(), _RED, 1, cv2.LINE_AA)
+    for name, pixel in marks.items():
+        x, y = pixel.tolist()
+        cv2.circle(picture, (x, y), 4, _WHITE, -1, cv2.LINE_AA)
+        cv2.circle(picture, (x, y), 3, _RED, -1, cv2.LINE_AA)
+        if named and not name.startswith("right_"):
+            for shift, colour in ((1, _BLACK), (0, _WHITE)):
+                words = name.removeprefix("left_").replace("_", " ")
+                _write(picture, words, (x + 6 + shift, y - 6 + shift), colour)
 
 
 def depth_picture(footage: Footage, frame: int, mask: Mask) -> Image:
@@ -71,12 +106,11 @@ def _shades(depth: Depth, sample: Depth, near_percent: float, far_percent: float
     )
 
 
-def _draw_back(picture: Image, footage: Footage, measured: Measured) -> None:
-    back, lens = measured.back, footage.intrinsics
+def _draw_back(picture: Image, lens: Intrinsics, back: Back, floor: Floor) -> None:
     last = len(back.topline_m) - 1
 
     def pixels(xy_m: Floats, height_m: Floats) -> Indices:
-        return lens.pixels(measured.floor.unlevel(np.vstack([xy_m.T, height_m])))
+        return lens.pixels(floor.unlevel(np.vstack([xy_m.T, height_m])))
 
     spine = pixels(back.spine_xy_m, back.topline_m)
     cv2.polylines(picture, [spine], False, _BLACK, 2, cv2.LINE_AA)
@@ -84,13 +118,12 @@ def _draw_back(picture: Image, footage: Footage, measured: Measured) -> None:
     for place in (*WIDTHS_AT.values(), 1.0):
         row = round(place * last)
         sideways = np.outer([-0.5, 0.5], (-forward[row, 1], forward[row, 0])) * back.width_m[row]
-        rim_m = np.full(2, back.topline_m[row] - CAP * measured.traits.mean_height_m)
+        rim_m = np.full(2, back.topline_m[row] - CAP * np.median(back.topline_m))
         ends = pixels(back.spine_xy_m[row] + sideways, rim_m)
         cv2.polylines(picture, [ends], False, _WHITE, 3 if place == 1 else 1, cv2.LINE_AA)
-    for name in ("hip", "withers"):
-        x, y = spine[round(HEIGHTS_AT[name] * last)].tolist()
-        cv2.circle(picture, (x, y), 4, _BLACK, -1, cv2.LINE_AA)
-        _write(picture, name, (x + 5, y - 6), _BLACK)
+    x, y = spine[round(HEIGHTS_AT["withers"] * last)].tolist()
+    cv2.circle(picture, (x, y), 4, _BLACK, -1, cv2.LINE_AA)
+    _write(picture, "withers", (x + 5, y - 6), _BLACK)
 
 
 def _write(picture: Image, text: str, at: tuple[int, int], colour: tuple[int, int, int]) -> None:

@@ -38,6 +38,9 @@ class Settings(BaseSettings):
     """Migrating lets the read-only role `topline_grafana` sign in with it."""
     metrics_url: str | None = None
     prometheus_url: str | None = None
+    smtp_url: SecretStr | None = None
+    """`smtps://user:password@host:465`, or `smtp://` for STARTTLS."""
+    mail_from: str = "topline@localhost"
     store_url: str = Field(default_factory=lambda: str(home() / "clips"))
     store_max_gb: PositiveFloat = 20
     store_max_days: PositiveFloat = 90

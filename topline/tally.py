@@ -10,7 +10,7 @@ from itertools import accumulate
 
 from topline.body.refusal import Reason
 
-STEPS = "wait", "decode", "measure", "store", "estimate"
+STEPS = "wait", "decode", "measure", "features", "store", "estimate"
 BOUNDS_S = 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60, 600, math.inf
 RESULTS = "measured", "repeat", "set_aside", *Reason
 

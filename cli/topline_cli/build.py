@@ -34,18 +34,24 @@ def rump_segmenter(
     steps: Annotated[int, Option(min=20)] = 5000,
 ) -> None:
     """Fine-tune the shipped LAED on close views of rumps, and export it as ONNX."""
-    from topline.inference.models import REPOSITORY
+    from topline.inference.repository import SHIPPED
 
     with needs_extra("training", "train"):
         from topline.training.segmenter import export, fit, load, simulate_rump_examples
 
-    start = load(REPOSITORY / "laed/1/model.onnx")
+    start = load(SHIPPED / "laed/1/model.onnx")
     export(fit(simulate_rump_examples(range(animals)), steps, start, rate=4e-3), out)
 
 
 @app.command()
-def weight(out: Out, animals: Annotated[int, Option(min=10, max=100_000)] = 1000) -> None:
-    """Fit the starter weight model to what the shipped segmenter measures."""
-    from topline.training.starter_weight import fit, simulate_examples
+def starters(animals: Annotated[int, Option(min=30, max=100_000)] = 1000) -> None:
+    """Fit the starter models to what the shipped segmenters measure, and save them in place."""
+    from topline.estimators.quantities import Scale
+    from topline.estimators.starters import file_of
+    from topline.training.starters import fit, simulate_examples
+    from topline.views import View
 
-    out.write_text(fit(simulate_examples(animals)).model_dump_json(indent=2) + "\n")
+    scored = [(view, scale) for view in (View.TOP, View.RUMP) for scale in Scale]
+    for view, scale in [(View.TOP, None), *(s for s in scored if s[1] is not Scale.NEW_ZEALAND)]:
+        model = fit(simulate_examples(animals * 2 // 5 if scale else animals, view, scale), scale)
+        file_of(view, scale).write_text(model.model_dump_json(exclude_none=True) + "\n")

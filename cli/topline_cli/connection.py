@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from topline_db.database import Transaction
+    from topline_db.farms import Farm
 
 
 @contextmanager
@@ -18,3 +19,11 @@ def transaction() -> Iterator["Transaction"]:
     logging.getLogger("psycopg.pool").setLevel(logging.CRITICAL)  # the error is raised as well
     with closing(Database(settings.load().database, wait_s=20)) as pool, pool.transaction() as db:
         yield db
+
+
+@contextmanager
+def on_farm(name: str) -> Iterator[tuple["Transaction", "Farm"]]:
+    from topline_db import farms
+
+    with transaction() as db:
+        yield db, farms.named(db, name)

@@ -2,12 +2,12 @@
 
 from typing import Annotated
 
-from typer import Option, Typer
+from typer import Argument, Option, Typer
 
 from topline_cli import output
-from topline_cli.connection import transaction
+from topline_cli.connection import on_farm, transaction
 
-app = Typer(help="Add and list farms.")
+app = Typer(help="Add and list farms, and set their targets.")
 
 
 @app.command()
@@ -37,3 +37,33 @@ def list_farms() -> None:
         output.table(["Farm", "Time zone"], rows)
     else:
         print("No farms yet; add one with topline farm add NAME.")
+
+
+@app.command("set")
+def set_targets(
+    name: str,
+    settings: Annotated[list[str] | None, Argument(metavar="[SETTING=VALUE]...")] = None,
+) -> None:
+    """Change a farm's targets, and show them all. An empty value clears a setting."""
+    from topline_db import farms
+
+    pairs = (each.partition("=") for each in settings or [])
+    with on_farm(name) as (db, farm):
+        if changes := {key: value or None for key, _, value in pairs}:
+            farms.set_targets(db, farm, changes)
+        targets = farms.named(db, name).targets
+    output.table(["Setting", "Value"], targets.model_dump(mode="json").items())
+
+
+@app.command()
+def digest(
+    name: str,
+    email: Annotated[list[str] | None, Option(metavar="ADDRESS", help="Repeat for more.")] = None,
+    webhook: Annotated[str | None, Option(metavar="URL")] = None,
+) -> None:
+    """Say where the farm's alerts go each morning. With no option, they go nowhere."""
+    from topline_db import farms
+
+    with on_farm(name) as (db, farm):
+        farms.set_digest(db, farm, email or [], webhook)
+    print(f"The digest of {output.plain(farm.name)} is {'on' if email or webhook else 'off'}.")

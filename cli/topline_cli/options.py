@@ -9,6 +9,8 @@ from typer import Argument, Option
 
 from topline.camera import Camera, Intrinsics
 from topline.errors import BadInputError
+from topline.estimators.quantities import Scale
+from topline.views import View
 
 if TYPE_CHECKING:
     from topline.formats.passage import CameraOptions
@@ -28,6 +30,10 @@ CameraHeight = Annotated[
 DepthScale = Annotated[
     float | None, Option(metavar="M", help="Metres in one unit of 16-bit depth, if not 0.001.")
 ]
+ViewName = Annotated[View | None, Option("--view", help="Else a clip's own, or top.")]
+ScaleName = Annotated[Scale, Option("--scale", help="Of condition scores.")]
+Farm = Annotated[str, Option("--farm", metavar="NAME")]
+Labels = Annotated[Path, Argument(metavar="LABELS.csv", help="Paths in it are relative to it.")]
 Certificate = Annotated[Path | None, Option(metavar="PEM", resolve_path=True, help="For TLS.")]
 Key = Annotated[Path | None, Option(metavar="PEM", resolve_path=True, help="The certificate's.")]
 Json = Annotated[bool, Option("--json", help="Print JSON, one line for each result.")]
@@ -39,6 +45,7 @@ def camera_options(
     height_m: float | None,
     depth_scale_m: float | None,
     colour: bool = False,
+    view: View | None = None,
 ) -> "CameraOptions":
     from topline.formats.passage import CameraOptions
 
@@ -49,7 +56,16 @@ def camera_options(
         except ValueError as error:
             raise BadInputError(f"--intrinsics takes FX,FY,CX,CY, not {intrinsics!r}") from error
         lens = Intrinsics(fx, fy, cx, cy)
-    return CameraOptions(camera, lens, height_m, depth_scale_m, colour)
+    return CameraOptions(camera, lens, height_m, depth_scale_m, colour, view)
+
+
+def among(asked: list[str] | None, known: list[str]) -> list[str]:
+    """All of them, if none was asked for."""
+    if unknown := [name for name in asked or [] if name not in known]:
+        raise BadInputError(
+            f"there is no {unknown[0]!r} here; choose from {', '.join(known) or 'none'}"
+        )
+    return asked or known
 
 
 def moment(text: str, time_zone: str) -> datetime:

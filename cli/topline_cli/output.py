@@ -18,13 +18,16 @@ def complain(message: str) -> None:
     print(f"topline: {plain(message)}", file=sys.stderr)
 
 
-def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def table(headings: Sequence[str], rows: Iterable[Sequence[object]], empty: str = "") -> None:
     """None is an empty cell, and a column of empty cells is left out."""
     from rich import box
     from rich.console import Console
     from rich.table import Column, Table
 
     cells = [["" if cell is None else plain(cell) for cell in row] for row in rows]
+    if not cells:
+        print(empty)
+        return
     used = [at for at in range(len(headings)) if any(row[at] for row in cells)]
     columns = (Column(headings[at], overflow="fold") for at in used)
     grid = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
@@ -64,10 +67,16 @@ def span(seconds: float) -> str:
 
 
 def receipt(said: "Receipt") -> str:
-    if said.weight_kg is None:
+    if said.reason:
         return f"{said.outcome.replace('_', ' ')}: {said.reason}"
     kg = weight(said.weight_kg, said.weight_low_kg, said.weight_high_kg)
-    return f"measured: {kg}{'' if said.calibrated else ', uncalibrated'}"
+    numbers = (kg, said.calibrated), (said.bcs and f"condition {said.bcs:.2f}", said.bcs_calibrated)
+    words = [
+        f"{number}{'' if calibrated else ', uncalibrated'}"
+        for number, calibrated in numbers
+        if number
+    ]
+    return f"measured: {'; '.join(words) or 'dimensions only'}"
 
 
-UNCALIBRATED = "Uncalibrated: no scale has checked these weights. Brackets give the 90% interval."
+UNCALIBRATED = "Uncalibrated: no scale or scorer has checked the starred numbers. Brackets give the 90% interval."

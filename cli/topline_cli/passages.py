@@ -108,6 +108,29 @@ def retime(passage_id: Id, at: Annotated[str, Option(metavar="TIME")]) -> None:
 
 
 @app.command()
+def correct(
+    passage_id: Id,
+    animal: Annotated[str, Option(metavar="TAG", help="An EID or visual tag; empty if unknown.")],
+) -> None:
+    """Say which animal a passage really was."""
+    from topline_db import farms, passages
+
+    with transaction() as db:
+        passages.correct(db, farms.named(db, _passage(db, passage_id).farm), passage_id, animal)
+    print(f"{passage_id} is corrected.")
+
+
+@app.command()
+def exclude(passage_id: Id, undo: Annotated[bool, Option("--undo")] = False) -> None:
+    """Leave a passage out of every figure and calibration."""
+    from topline_db import farms, passages
+
+    with transaction() as db:
+        passages.exclude(db, farms.named(db, _passage(db, passage_id).farm), passage_id, not undo)
+    print(f"{passage_id} is {'no longer ' if undo else ''}excluded.")
+
+
+@app.command()
 def label(passage_id: Id, undo: Annotated[bool, Option("--undo")] = False) -> None:
     """Mark a passage as one with a known weight or outline, so that its clip is kept for good."""
     with transaction() as db:

@@ -1,114 +1,129 @@
 """What does `topline measure` say about a path? Its report, and the masks and picture asked for."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import fields
 from pathlib import Path
-from typing import Literal
+from typing import Any
 
 import numpy as np
 
 from topline import pictures
+from topline.arrays import Image
 from topline.body.traits import Traits
 from topline.clips.footage import Footage
 from topline.errors import BadInputError
-from topline.estimators.weight import starter
-from topline.formats.passage import CameraOptions, read_passage
-from topline.inference.models import LocalModels
+from topline.estimators.estimating import NOTHING, estimate
+from topline.formats.passage import read_passage
 from topline.inference.segmenter import Segmentation, look_closer
-from topline.measuring import Measured, measure
+from topline.measuring import Measured, Refused, measure
+from topline.views import View
 from topline_cli import output
+from topline_cli.assessing import Assessor
 from topline_cli.drawings import Drawings
 
+Report = dict[str, Any]
 _NO_TRAITS = dict.fromkeys([*(trait.name for trait in fields(Traits)), "chest_depth_m"])
-
-
-@dataclass
-class Report:
-    path: str
-    status: Literal["measured", "refused", "unreadable"]
-    reason: str | None = None
-    weight_kg: float | None = None
-    weight_low_kg: float | None = None
-    weight_high_kg: float | None = None
-    bcs: float | None = None
-    calibrated: bool | None = None
-    traits: dict[str, float | None] = field(default_factory=_NO_TRAITS.copy)
-    frames_used: int | None = None
-    camera_height_m: float | None = None
-    segmenter_version: str | None = None
-    model_version: str | None = None
+_BLANK = {"reason": None, **NOTHING, "bcs_reason": None, "traits": _NO_TRAITS, "landmarks": {}}
+_BLANK |= dict.fromkeys(["frames_used", "camera_height_m", "segmenter_version"])
 
 
 class Measurer:
     def __init__(
         self,
-        options: CameraOptions,
+        assessor: Assessor,
         masks: Path | None,
         picture: Path | None,
         paths: int,
         say: Callable[[str], None],
     ) -> None:
-        self._options, self._masks, self._picture = options, masks, picture
+        self._assessor, self._masks, self._picture = assessor, masks, picture
         self._paths, self._done, self._say = paths, 0, say
         self._one_picture = picture is not None and picture.suffix.lower() in Drawings.SUFFIXES
         if self._one_picture and paths > 1:
             raise BadInputError(f"{picture}: one file cannot show {paths} passages; name a folder")
-        self._models = LocalModels()
         self._drawings = Drawings()
 
     def report(self, path: str) -> Report:
         self._done += 1
+        blank = {"path": path, "status": "unreadable"} | _BLANK
         try:
-            return self._measure(path)
+            found, draw = self._depth(Path(path))
+            if self._picture:
+                named = self._picture / f"{Path(path).resolve().stem}.png"
+                picture = draw(_headline(blank | found))
+                self._drawings.save(self._picture if self._one_picture else named, picture)
         except BadInputError as error:
-            return Report(path, "unreadable", str(error))
+            return blank | {"reason": str(error)}
+        return blank | found
 
-    def _measure(self, path: str) -> Report:
-        footage = read_passage(Path(path), self._options, self._models, self._watch).footage
-        measurement = measure(footage, self._models)
-        outcome, version = measurement.outcome, measurement.segmenter_version
-        if isinstance(outcome, Measured):
-            traits = asdict(outcome.traits)
-            report = Report(path, "measured", **asdict(starter().estimate(traits)))
-            report.traits |= {name: round(value, 4) for name, value in traits.items()}
-            report.frames_used = outcome.frames_used
-            report.camera_height_m = round(outcome.floor.camera_height_m, 3)
-            headline = f"{_weight(report)}{'' if report.calibrated else ', uncalibrated'}"
-        else:
-            report, headline = Report(path, "refused", outcome.message), ""
-        report.segmenter_version = version
-        if self._picture:
-            named = self._picture / f"{Path(path).resolve().stem}.png"
-            picture = pictures.draw(footage, measurement, headline)
-            self._drawings.save(self._picture if self._one_picture else named, picture)
-        return report
+    def _depth(self, path: Path) -> tuple[Report, Callable[[str], Image]]:
+        models = self._assessor.models
+        footage = read_passage(path, self._assessor.options, models, self._watch).footage
+        measurement = measure(footage, models)
+        found = self._found(measurement.outcome, footage.view, measurement.segmenter_version)
+        return found, lambda headline: pictures.draw(footage, measurement, headline)
+
+    def _found(self, outcome: Measured | Refused, view: View, version: str) -> Report:
+        if isinstance(outcome, Refused):
+            return {"status": "refused", "reason": outcome.message, "segmenter_version": version}
+        row, models = self._assessor.estimators(outcome, view, version)
+        (numbers,) = estimate([row], *models)
+        if view is View.RUMP:
+            numbers["calibrated"] = numbers["bcs_calibrated"]
+        return numbers | {
+            "status": "measured",
+            "bcs_reason": outcome.unscored,
+            "traits": _NO_TRAITS
+            | {name: round(value, 4) for name, value in outcome.traits.items()},
+            "landmarks": {
+                name: [round(v, 4) for v in at.tolist()] for name, at in outcome.landmarks.items()
+            },
+            "frames_used": outcome.frames_used,
+            "camera_height_m": outcome.floor and round(outcome.floor.camera_height_m, 3),
+            "segmenter_version": version,
+        }
 
     def _watch(self, names: list[str], footage: Footage, found: Segmentation) -> None:
         self._say(f"Measuring {self._done} of {self._paths}: {names[-1]}")
         if self._masks:
-            found = look_closer(found, footage, self._models)
+            found = look_closer(found, footage, self._assessor.models)
             for frame, name in enumerate(names):
                 mask = found.mask(frame, found.animals[frame])
                 self._drawings.save(self._masks / f"{name}.png", mask.view(np.uint8) * 255)
 
 
 def print_table(reports: list[Report]) -> None:
-    names = "withers_height_m", "hip_height_m", "body_length_m", "body_width_m"
     rows = [
         [
-            report.path,
-            _weight(report) or report.status,
-            *(f"{report.traits[name]:.2f} m" if report.weight_kg else None for name in names),
-            report.reason,
+            report["path"],
+            *_numbers(report),
+            *(
+                report["traits"][name] and f"{report['traits'][name]:.2f} m"
+                for name in pictures.SIZES
+            ),
+            (report["reason"] and f"refused: {report['reason']}") or report["bcs_reason"],
         ]
         for report in reports
-        if report.status != "unreadable"
+        if report["status"] != "unreadable"
     ]
     if rows:
-        output.table(["Passage", "Weight", "Withers", "Hips", "Length", "Width", "Why"], rows)
-    if any(report.calibrated is False for report in reports):
+        sizes = (word.capitalize() for word in pictures.SIZES.values())
+        output.table(["Passage", "Weight", "Condition", *sizes, "Why"], rows)
+    if any(
+        report[flag] is False for report in reports for flag in ("calibrated", "bcs_calibrated")
+    ):
         print(output.UNCALIBRATED)
 
 
-def _weight(report: Report) -> str | None:
-    return output.weight(report.weight_kg, report.weight_low_kg, report.weight_high_kg)
+def _numbers(report: Report, mark: str = "*") -> list[str | None]:
+    weight = output.weight(report["weight_kg"], report["weight_low_kg"], report["weight_high_kg"])
+    score = report["bcs"] and "{bcs:.2f} ({bcs_low:.2f}-{bcs_high:.2f})".format(**report)
+    flags = report["calibrated"], report["bcs_calibrated"]
+    return [
+        text and text + mark * (not flag) for text, flag in zip((weight, score), flags, strict=True)
+    ]
+
+
+def _headline(report: Report) -> str:
+    weight, score = _numbers(report, ", uncalibrated")
+    return "; ".join(filter(None, [weight, score and f"condition {score}"]))

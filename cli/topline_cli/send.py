@@ -32,6 +32,7 @@ def send(
     intrinsics: options.IntrinsicsText = None,
     camera_height: options.CameraHeight = None,
     depth_scale: options.DepthScale = None,
+    view: options.ViewName = None,
     colour: Annotated[bool, Option("--colour", help="Keep a recording's colour frames.")] = False,
 ) -> None:
     """Send passages from files to the platform. Sending one again changes nothing."""
@@ -44,7 +45,7 @@ def send(
     from topline.tags import parse_eid
     from topline_db import farms
 
-    given = options.camera_options(camera, intrinsics, camera_height, depth_scale, colour)
+    given = options.camera_options(camera, intrinsics, camera_height, depth_scale, colour, view)
     eid = None if animal is None else parse_eid(animal)
     lane = None if lane is None else check_name("lane", lane)
     with transaction() as db:

@@ -36,7 +36,7 @@ def migrate(
 
 @app.command()
 def worker(
-    job: Literal["measure", "estimate", "housekeeping"],
+    job: Literal["measure", "estimate", "calibrate", "housekeeping"],
     alive_file: Annotated[Path | None, Option(help="Touched while the worker is well.")] = None,
 ) -> None:
     """Run one worker."""
@@ -44,9 +44,12 @@ def worker(
         from topline_workers import housekeeping
 
         housekeeping.run(_as_a_service(), alive_file)
-    else:
-        from topline_workers import tasks
+        return
+    from topline_workers import tasks
 
+    if job == "calibrate":
+        tasks.run_calibrator(_as_a_service(), alive_file)
+    else:
         tasks.run_worker(_as_a_service(), job, alive_file)
 
 

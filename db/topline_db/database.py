@@ -10,7 +10,10 @@ from typing import Any
 import psycopg
 from psycopg.errors import ReadOnlySqlTransaction, UndefinedTable
 from psycopg.rows import DictRow, dict_row
+from psycopg.sql import Composed
+from psycopg.types.json import Jsonb
 from psycopg_pool import ConnectionPool
+from pydantic_core import to_json
 
 from topline.errors import UnavailableError
 
@@ -29,6 +32,10 @@ def _queries() -> dict[str, bytes]:
     return queries
 
 
+def as_json(value: object) -> Jsonb:
+    return Jsonb(value, to_json)
+
+
 class Transaction:
     def __init__(self, connection: psycopg.Connection[DictRow]) -> None:
         self._connection = connection
@@ -36,6 +43,26 @@ class Transaction:
     def run(self, query: str, /, **values: Any) -> psycopg.Cursor[DictRow]:
         """Runs the query named `file.name`."""
         return self._connection.execute(_queries()[query], values)
+
+    def one(self, query: str, /, **values: Any) -> DictRow:
+        """Of a query that always gives a row."""
+        row = self.run(query, **values).fetchone()
+        assert row is not None
+        return row
+
+    def stream(self, query: str, /, **values: Any) -> Iterator[DictRow]:
+        """Through a cursor on the server, so that any number of rows takes the same memory."""
+        with self._connection.cursor(name="stream") as cursor:
+            cursor.itersize = 2000
+            yield from cursor.execute(_queries()[query], values)
+
+    def administer(self, statement: Composed) -> None:
+        """For statements about roles, which cannot take parameters."""
+        self._connection.execute(statement)
+
+    def scrambled(self, role: str, password: str) -> str:
+        """Hashed here, so that the password is in no server log."""
+        return self._connection.pgconn.encrypt_password(password.encode(), role.encode()).decode()
 
 
 class Database:
@@ -48,7 +75,12 @@ class Database:
         self._pool = ConnectionPool(
             url,
             connection_class=psycopg.Connection[DictRow],
-            kwargs={"row_factory": dict_row, "connect_timeout": 5, "tcp_user_timeout": 20_000},
+            kwargs={
+                "row_factory": dict_row,
+                "connect_timeout": 5,
+                "tcp_user_timeout": 20_000,
+                "options": "-c jit=off",  # compiling takes longer than any of these queries
+            },
             min_size=0,
             max_size=connections,
             timeout=wait_s,

@@ -38,7 +38,7 @@ class Report:
 def add(db: Transaction, farm: Farm, name: str) -> str:
     """The token, which cannot be had again."""
     token = f"topline_{secrets.token_urlsafe(32)}"
-    values = {"farm_id": farm.id, "name": check_name("device", name), "digest": _digest(token)}
+    values = {"farm_id": farm.id, "name": check_name("device", name), "digest": digest(token)}
     if not db.run("devices.add", **values).rowcount:
         raise BadInputError(
             f"{farm.name} has a device named {name!r}; revoke it or use another name"
@@ -47,7 +47,7 @@ def add(db: Transaction, farm: Farm, name: str) -> str:
 
 
 def holding(db: Transaction, token: str) -> Device | None:
-    row = db.run("devices.holding", digest=_digest(token)).fetchone()
+    row = db.run("devices.holding", digest=digest(token)).fetchone()
     return Device(**row) if row else None
 
 
@@ -60,7 +60,7 @@ def note_heartbeat(db: Transaction, device: Device, heartbeat: Heartbeat) -> Non
     db.run("devices.note_heartbeat", id=device.id, heartbeat=Jsonb(heartbeat.model_dump()))
 
 
-def reports(db: Transaction) -> list[Report]:
+def reports(db: Transaction, farm_id: int | None = None) -> list[Report]:
     return [
         Report(
             row["farm"],
@@ -68,9 +68,9 @@ def reports(db: Transaction) -> list[Report]:
             row["silent_s"],
             Heartbeat.model_validate(row["heartbeat"]) if row["heartbeat"] else None,
         )
-        for row in db.run("devices.all")
+        for row in db.run("devices.all", farm_id=farm_id)
     ]
 
 
-def _digest(token: str) -> bytes:
+def digest(token: str) -> bytes:
     return hashlib.sha256(token.encode()).digest()

@@ -1,10 +1,19 @@
 """Which farms and lanes are there?"""
 
+import re
 from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from pydantic import ValidationError
 
 from topline.clips.clip import check_name
-from topline.errors import BadInputError
-from topline_db.database import Transaction
+from topline.errors import BadInputError, first_problem
+from topline.growth.targets import Targets
+from topline.network import check_confidential
+from topline_db import animals
+from topline_db.database import Transaction, as_json
 
 
 @dataclass(frozen=True)
@@ -12,6 +21,16 @@ class Farm:
     id: int
     name: str
     time_zone: str
+    targets: Targets
+    image_model: str | None = None
+
+    @classmethod
+    def of(cls, row: dict[str, Any]) -> "Farm":
+        return cls(**row | {"targets": Targets(**row["targets"])})
+
+    @property
+    def today(self) -> date:
+        return datetime.now(ZoneInfo(self.time_zone)).date()
 
 
 def add(db: Transaction, name: str, time_zone: str) -> bool:
@@ -26,11 +45,34 @@ def named(db: Transaction, name: str) -> Farm:
     row = db.run("farms.find", name=check_name("farm", name)).fetchone()
     if row is None:
         raise BadInputError(f"there is no farm named {name!r}; add it with topline farm add")
-    return Farm(**row)
+    return Farm.of(row)
+
+
+def numbered(db: Transaction, farm_id: int) -> Farm:
+    return Farm.of(db.one("farms.numbered", id=farm_id))
+
+
+def set_targets(db: Transaction, farm: Farm, changes: dict[str, Any]) -> None:
+    try:
+        targets = Targets(**farm.targets.model_dump() | changes)
+    except ValidationError as error:
+        raise BadInputError(first_problem(error)) from error
+    db.run("farms.set_targets", id=farm.id, targets=as_json(targets.model_dump()))
+    animals.review(db, farm.id)
+
+
+def set_digest(db: Transaction, farm: Farm, emails: list[str], webhook: str | None) -> None:
+    """The server calls whatever is named here, so only its owner may name it."""
+    for email in emails:
+        if not re.fullmatch(r"[\w.+'-]+@[\w.-]+", email, re.ASCII):
+            raise BadInputError(f"{email[:80]!r} is not an email address")
+    if webhook:
+        check_confidential(webhook, "the farm's alerts")
+    db.run("farms.set_digest", id=farm.id, emails=emails, webhook=webhook or None)
 
 
 def everyone(db: Transaction) -> list[Farm]:
-    return [Farm(**row) for row in db.run("farms.all")]
+    return [Farm.of(row) for row in db.run("farms.all")]
 
 
 def lane_id(db: Transaction, farm: str, lane: str) -> int:

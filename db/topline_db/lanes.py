@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from topline.clips.clip import check_name
-from topline.drift import WINDOW, Reading, find_drift
+from topline.drift import WINDOW, Drift, Reading, find_drift
 from topline.errors import BadInputError
+from topline.estimators import scale_bias
 from topline_db.database import Database, Transaction
 from topline_db.farms import Farm
 
@@ -16,10 +19,12 @@ class Report:
     quiet_s: float | None
     drift: dict[str, str]
     """What to do, by kind."""
+    scale_bias: float | None
+    """The median share by which the camera was over the latest scale weights."""
 
 
-def reports(db: Transaction) -> list[Report]:
-    return [Report(**row) for row in db.run("lanes.all")]
+def reports(db: Transaction, farm_id: int | None = None) -> list[Report]:
+    return [Report(**row) for row in db.run("lanes.all", farm_id=farm_id)]
 
 
 def check_drift(database: Database) -> None:
@@ -33,9 +38,13 @@ def check_drift(database: Database) -> None:
                 Reading(**row) for row in db.run("lanes.readings", id=lane_id, window=WINDOW)
             ]
             found = find_drift(readings[:WINDOW], readings[WINDOW:])
+            checks = db.run("lanes.against_the_scale", id=lane_id, window=scale_bias.WINDOW)
+            if advice := scale_bias.scale_bias(np.array([row["ratio"] for row in checks])):
+                found[Drift.SCALE_BIAS] = advice
             db.run("lanes.clear_drift", id=lane_id, keep=[kind.value for kind in found])
             for kind, advice in found.items():
                 db.run("lanes.note_drift", id=lane_id, kind=kind.value, advice=advice)
+            db.run("alerts.follow_drift", id=lane_id)
 
 
 def accept(db: Transaction, farm: Farm, name: str) -> None:
@@ -44,3 +53,4 @@ def accept(db: Transaction, farm: Farm, name: str) -> None:
     if row is None:
         raise BadInputError(f"{farm.name} has no lane named {name!r}; see topline lane list")
     db.run("lanes.clear_drift", id=row["id"], keep=[])
+    db.run("alerts.follow_drift", id=row["id"])

@@ -1,16 +1,21 @@
 """What became of each passage? Its row and its estimates. Adding twice changes nothing."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass
 from datetime import datetime
 
-from psycopg.types.json import Jsonb
-
+from topline.arrays import Floats
 from topline.body import traits
 from topline.clips.clip import Clip, could_be_capture_time
 from topline.clips.receipt import Outcome, Receipt
 from topline.drift import lane_readings
+from topline.errors import BadInputError
+from topline.estimators.quantities import Scale
 from topline.measuring import Measured, Measurement
-from topline_db.database import Transaction
+from topline.tags import parse_eid
+from topline_db import estimates
+from topline_db.database import Transaction, as_json
+from topline_db.farms import Farm
 
 
 @dataclass(frozen=True)
@@ -21,15 +26,26 @@ class StoredPassage:
     captured_at: datetime
     time_zone: str
     refusal_message: str | None
-    traits: dict[str, float] | None
+    estimated_at: datetime | None
+    farm_id: int
+    view: str
+    segmenter_version: str
+    traits_version: int
+    scale: str
     weight_kg: float | None
     weight_low_kg: float | None
     weight_high_kg: float | None
     calibrated: bool | None
+    bcs: float | None
+    bcs_calibrated: bool | None
 
     @property
     def awaits_estimate(self) -> bool:
-        return self.traits is not None and self.weight_kg is None
+        return self.refusal_message is None and self.estimated_at is None
+
+    @property
+    def basis(self) -> estimates.Basis:
+        return estimates.Basis(self.farm_id, self.view, self.segmenter_version, self.traits_version)
 
     def receipt(self) -> Receipt:
         if self.held:
@@ -41,18 +57,24 @@ class StoredPassage:
         return Receipt(
             clip_id=self.id,
             farm=self.farm,
-            outcome=Outcome.MEASURED if self.traits else Outcome.REFUSED,
+            outcome=Outcome.REFUSED if self.refusal_message else Outcome.MEASURED,
             reason=self.refusal_message,
             weight_kg=self.weight_kg,
             weight_low_kg=self.weight_low_kg,
             weight_high_kg=self.weight_high_kg,
             calibrated=self.calibrated,
+            bcs=self.bcs,
+            bcs_calibrated=self.bcs_calibrated,
         )
 
 
 def find(db: Transaction, clip_id: str) -> StoredPassage | None:
     row = db.run("passages.find", id=clip_id).fetchone()
     return StoredPassage(**row) if row else None
+
+
+def estimate(db: Transaction, passage: StoredPassage) -> None:
+    estimates.put(db, [passage.id], estimates.live(db, passage.basis, Scale(passage.scale)))
 
 
 def add(
@@ -63,9 +85,6 @@ def add(
     received_at: datetime,
     stored_bytes: int,
 ) -> None:
-    outcome = measurement.outcome
-    measured = outcome if isinstance(outcome, Measured) else None
-    refused = None if isinstance(outcome, Measured) else outcome
     db.run(
         "passages.add",
         id=clip.id,
@@ -76,13 +95,50 @@ def add(
         held=clip.time_in_doubt or not could_be_capture_time(clip.captured_at, received_at),
         simulated=clip.simulated,
         stored_bytes=stored_bytes,
-        segmenter_version=measurement.segmenter_version,
-        traits_version=traits.VERSION,
         frames=len(clip.footage),
-        refusal=refused and refused.reason.value,
-        refusal_message=refused and refused.message,
-        traits=measured and Jsonb(asdict(measured.traits)),
-        frames_used=measured and measured.frames_used,
+        view=clip.footage.view.value,
         height_was_given=clip.footage.camera_height_m is not None,
+        **_results(measurement),
         **lane_readings(measurement),
     )
+
+
+def remeasure(db: Transaction, clip_id: str, measurement: Measurement) -> None:
+    """Its tag, time and corrections stay. Estimate it again in the same transaction."""
+    db.run("passages.remeasure", id=clip_id, **_results(measurement))
+
+
+def add_features(db: Transaction, clip_id: str, features: Mapping[str, Floats]) -> None:
+    for name, vector in features.items():
+        db.run("passages.add_feature", id=clip_id, name=name, vector=vector.astype("<f2").tobytes())
+
+
+def correct(db: Transaction, farm: Farm, clip_id: str, tag: str) -> None:
+    """`tag` is an EID, a visual tag, or empty for an unknown animal."""
+    wearers = db.run("animals.wearing", farm_id=farm.id, vid=tag.strip().lstrip("0")).fetchall()
+    eid = wearers[0]["eid"] if len(wearers) == 1 else parse_eid(tag) if tag.strip() else None
+    _change(db, farm, "passages.correct", id=clip_id, eid=eid)
+
+
+def exclude(db: Transaction, farm: Farm, clip_id: str, excluded: bool) -> None:
+    _change(db, farm, "passages.exclude", id=clip_id, excluded=excluded)
+
+
+def _change(db: Transaction, farm: Farm, query: str, **values: object) -> None:
+    if not db.run(query, farm_id=farm.id, **values).rowcount:
+        raise BadInputError(f"{farm.name} has no passage {values['id']}; see topline passage list")
+
+
+def _results(measurement: Measurement) -> dict[str, object]:
+    outcome = measurement.outcome
+    measured = outcome if isinstance(outcome, Measured) else None
+    refused = None if isinstance(outcome, Measured) else outcome
+    return {
+        "segmenter_version": measurement.segmenter_version,
+        "traits_version": traits.VERSION,
+        "refusal": refused and refused.reason.value,
+        "refusal_message": refused and refused.message,
+        "unscored_message": measured and measured.unscored,
+        "traits": as_json({n: round(v, 5) for n, v in measured.traits.items()} if measured else {}),
+        "frames_used": measured and measured.frames_used,
+    }

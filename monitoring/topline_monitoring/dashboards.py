@@ -3,12 +3,12 @@
 import json
 from pathlib import Path
 from typing import Any
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import urljoin
 
 import httpx
 
 from topline.errors import BadInputError, UnavailableError
-from topline.network import is_loopback
+from topline.network import check_confidential
 
 FILES = sorted((Path(__file__).parent / "grafana" / "dashboards").glob("*.json"))
 _FOLDER = "topline"
@@ -21,11 +21,7 @@ _SOURCES = {
 
 def push(url: str, token: str, prometheus: str | None, postgres: str | None) -> list[str]:
     """Gives the dashboards' addresses. A data source need be named only if there are several."""
-    parts = urlsplit(url)
-    if parts.scheme != "https" and not (
-        parts.scheme == "http" and is_loopback(parts.hostname or "")
-    ):
-        raise BadInputError(f"{url} would show the token to the network; use https")
+    check_confidential(url, "the token")
     headers = {"Authorization": f"Bearer {token}"}
     with httpx.Client(base_url=url, headers=headers, timeout=30) as grafana:
         sources = _call(grafana, "GET", "api/datasources")

@@ -92,6 +92,8 @@ def _records(records: Records) -> Iterator[Metric]:
         for kind in Drift
     ]
     yield _gauge("lane_drift", "1 while it has drifted.", ["farm", "lane", "kind"], drift)
+    bias = [([lane.farm, lane.name], lane.scale_bias) for lane in records.lanes]
+    yield _gauge("lane_scale_bias_ratio", "Camera over scale, less 1.", ["farm", "lane"], bias)
 
 
 def _devices(reports: list[devices.Report]) -> Iterator[Metric]:

@@ -2,11 +2,11 @@ import re
 from dataclasses import asdict, replace
 
 import pytest
+from topline.estimators.weight import starter
 
 from benchmarks.drift import CHANGES, SimulatedLane
 from tests.support.scenes import walking_cow
 from topline.drift import WINDOW, Drift, Reading, find_drift
-from topline.estimators.weight import starter
 from topline.measuring import measure
 
 USUAL = Reading(0.9, 3.0, 1.0, -1.0, familiar=True)

@@ -1,6 +1,6 @@
 """What is a `Back`? The trunk as a height map in metres, straight along the spine, head removed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -52,6 +52,20 @@ def cut_back(animal: HeightMap, along: Profiles, pins: float, neck: float) -> Ba
         _at_rows(animal.spine_xy_m, rows),
         abs(neck - pins) * CELL_M,
     )
+
+
+def mean_back(backs: list[Back]) -> Back:
+    """The first, with its heights averaged with the others' wherever it has any."""
+    first = backs[0]
+    rows, width = first.height_m.shape
+    total, count = np.zeros((2, rows, width), np.float32)
+    for back in backs:
+        spare = (back.height_m.shape[1] - width) // 2
+        heights = np.pad(back.height_m, ((0, 0), (max(-spare, 0),) * 2))[:, max(spare, 0) :]
+        heights = heights[np.minimum(np.arange(rows), len(heights) - 1), :width]
+        alike = np.abs(heights - first.height_m) < 0.08
+        total, count = total + heights * alike, count + alike
+    return replace(first, height_m=total / count)
 
 
 def _at_rows(values: Floats, rows: Floats) -> Floats:

@@ -12,6 +12,8 @@ from topline.body.height_map import CELL_M
 
 _DEEPEST_M = 0.25
 """Below the spine. Lower than this the flank is too steep for a camera above."""
+_LINES = np.mgrid[-4:5:2, -9:10, -18:19].reshape(3, -1).T
+"""The bends, turns and offsets of the spine that are tried, in cells."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ def find_hindquarters(back: Back, hooks_m: float | None) -> Hindquarters:
         hooks_m = 0.9 * float((sides[:, 15:55] > -0.16).sum(axis=(0, 2)).max()) * CELL_M
 
     # A hook is the corner that stands out furthest, upwards and sideways, from its neighbours.
-    corner = sides + 0.7 * out * CELL_M
+    corner = sides + 1.05 * out * CELL_M
     reach = gaussian_filter1d(corner.max(axis=2).mean(axis=0), 1.5, mode="nearest")
     standing_out = 2 * reach - gaussian_filter1d(reach, 10, mode="nearest")
     unlikely = ((rows[:, 0] * CELL_M / hooks_m - 1) / 0.2) ** 2
@@ -90,18 +92,36 @@ def mirror_line(back: Back, hooks_m: float | None = None) -> tuple[Floats, float
     floor_m = back.topline_m[:count, None] - 0.1 * np.median(back.topline_m)
     across = np.arange(heights.shape[1], dtype=np.float32) - heights.shape[1] // 2
     line = np.zeros(4)
+    if hooks_m is None:  # a close camera may see one flank only, which draws the middle aside
+        line[:3] = _likeliest_line(heights, floor_m, along)
     for _ in range(3):
         now = _shifted(heights, np.polyval(line[:3], along), line[3])
         slope = np.gradient(now, axis=1)
         unlike, steepness = now - now[:, ::-1], slope[:, ::-1] - slope
+        if not line[3]:  # the first guess knows no roll, which must not pass for a shift
+            steepness *= 0
         usable = (np.minimum(now, now[:, ::-1]) > floor_m) & (across > 0) & np.isfinite(steepness)
         rows, columns = np.nonzero(usable)
         x, steepness, unlike = along[rows], steepness[usable], unlike[usable]
         terms = np.c_[steepness * x**2, steepness * x, steepness, 2 * across[columns] * CELL_M]
         trust = 1 / (1 + (unlike / 0.015) ** 2)
-        doubt = np.diag([1e-3, 1e-4, 1e-4, 0.3])
+        doubt = np.diag([1e-2, 1e-2, 1e-2, 0.3])
         line += np.linalg.solve((terms.T * trust) @ terms + doubt, terms.T @ (trust * unlike))
     return np.polyval(line[:3], along), float(line[3])
+
+
+def _likeliest_line(heights: Floats, floor_m: Floats, along: Floats) -> Floats:
+    """A first guess from ridges and hollows alone, which hold their places however she leans."""
+    on_top = (heights > floor_m - 0.08).astype(np.float32)
+    bend = -cv2.Sobel(cv2.GaussianBlur(heights, (0, 0), 1.2), cv2.CV_32F, 2, 0, ksize=1)
+    ridges = (np.tanh(bend / 0.0008) - 0.3) * cv2.erode(on_top, np.ones((3, 5), np.uint8))
+    width = heights.shape[1]
+    mirrored = np.fft.irfft(np.fft.rfft(ridges, 2 * width) ** 2)[:, ::2]
+    middles = cv2.distanceTransform(on_top.astype(np.uint8), cv2.DIST_L2, 3)
+    scores = (mirrored + 4 * ridges + 0.3 * middles)[::3]
+    columns = np.rint(_LINES @ np.vander(along[::3], 3).T).astype(int) + width // 2
+    totals = scores[np.arange(len(scores)), np.clip(columns, 0, width - 1)].sum(axis=1)
+    return np.asarray(_LINES[totals.argmax()])
 
 
 def _shifted(height_m: Floats, shift: Floats, roll: float) -> Floats:

@@ -1,4 +1,4 @@
-"""Why did a passage get no weight? The reasons, each with what to do about it."""
+"""Why did a passage get no weight or score? The reasons, each with what to do about it."""
 
 from enum import StrEnum
 
@@ -15,6 +15,7 @@ class Reason(StrEnum):
     RUMP_CUT_OFF = "rump_cut_off"
     TOO_FAR = "too_far"
     TOO_COARSE = "too_coarse"
+    NO_BONES = "no_bones"
 
     def in_words(self, detail: str = "") -> str:
         what, advice = _WORDS[self]
@@ -51,6 +52,10 @@ _WORDS = {
     Reason.RUMP_CUT_OFF: (
         "the rump is not in view from pins to short ribs",
         "aim at the middle of the rump, from a little further away",
+    ),
+    Reason.NO_BONES: (
+        "the hooks and pins cannot be made out",
+        "look down on the rump of a grown animal, from straight above its spine",
     ),
     Reason.TOO_FAR: ("too far away for a rump view", "use the top view, or come within a metre"),
     Reason.TOO_COARSE: (

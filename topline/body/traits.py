@@ -1,7 +1,7 @@
 """What is measured on a back? Heights, widths, areas and volumes, and whether they fit cattle."""
 
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -11,7 +11,7 @@ from topline.body.back import Back
 from topline.body.height_map import CELL_M
 from topline.body.refusal import Reason, RefusalError
 
-VERSION = 1
+VERSION = 2
 """Goes up whenever the same clip would give other traits."""
 WITHERS_M = 0.75, 1.8
 HEIGHTS_AT = {"hip": 0.27, "waist": 0.40, "back": 0.60, "withers": 0.83}
@@ -114,12 +114,13 @@ def check_cattle(traits: Traits, back: Back) -> None:
             raise RefusalError(Reason.NOT_CATTLE, words.format(value))
 
 
-def combine(frames: Sequence[Traits]) -> tuple[Traits, list[int]]:
-    """The mean of the frames that agree, and which those are, the most typical first."""
+def agreeing(frames: Sequence[Traits]) -> list[int]:
+    """Which frames agree with the others, the most typical first."""
     sizes = np.log([(traits.mean_height_m, traits.cap_area_m2) for traits in frames])
     departures = (np.abs(sizes - np.median(sizes, axis=0)) / _AGREEMENT).max(axis=1)
-    agreeing = [int(frame) for frame in np.argsort(departures) if departures[frame] < 1]
-    if not agreeing:
-        return frames[0], []
-    mean = Traits(*np.mean([astuple(frames[frame]) for frame in agreeing], axis=0).tolist())
-    return replace(mean, heading_degrees=frames[agreeing[0]].heading_degrees), agreeing
+    return [int(frame) for frame in np.argsort(departures) if departures[frame] < 1]
+
+
+def mean_traits(frames: Sequence[Traits]) -> Traits:
+    mean = Traits(*np.mean([list(vars(traits).values()) for traits in frames], axis=0).tolist())
+    return replace(mean, heading_degrees=frames[0].heading_degrees)

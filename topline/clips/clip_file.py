@@ -12,8 +12,10 @@ from topline.clips import depth_codec
 from topline.clips.clip import Clip
 from topline.clips.footage import Footage, check_size
 from topline.errors import BadInputError, first_problem
+from topline.views import View
 
-VERSION = 1
+VERSION = 2
+"""Format 1 is the same without `view`."""
 SUFFIX = ".clip"
 MAX_BYTES = 16_000_000
 _SIGNATURE = b"TOPLINE\n"
@@ -38,6 +40,7 @@ class _Header(BaseModel, extra="forbid", allow_inf_nan=False):
     times_s: tuple[float, ...]
     depth_bytes: list[PositiveInt]
     colour_bytes: list[PositiveInt]
+    view: View = View.TOP
 
 
 def encode(clip: Clip) -> bytes:
@@ -58,6 +61,7 @@ def encode(clip: Clip) -> bytes:
         times_s=footage.times_s,
         depth_bytes=[len(frame) for frame in frames],
         colour_bytes=[len(frame) for frame in footage.colour],
+        view=footage.view,
     )
     return _seal(header, b"".join([*frames, *footage.colour]))
 
@@ -80,6 +84,7 @@ def decode(data: bytes) -> Clip:
         header.times_s,
         header.camera_height_m,
         colour,
+        header.view,
     )
     return Clip(footage, **{name: getattr(header, name) for name in _LABELS})
 
@@ -113,7 +118,7 @@ def _open(data: bytes) -> tuple[_Header, memoryview]:
     if len(data) < _START.size or not data.startswith(_SIGNATURE):
         raise BadInputError("not a Topline clip; check that it is the right file")
     _, version, header_bytes = _START.unpack_from(data)
-    if version != VERSION:
+    if not 1 <= version <= VERSION:
         raise BadInputError(f"the clip is format {version}, not {VERSION}; upgrade Topline")
     body = memoryview(data)[:-_CHECKSUM_BYTES]
     if _checksum(body) != data[-_CHECKSUM_BYTES:]:

@@ -7,6 +7,7 @@ import numpy as np
 from topline.arrays import Depth
 from topline.camera import Intrinsics
 from topline.errors import BadInputError
+from topline.views import View
 
 MAX_FRAMES = 64
 MAX_PIXELS = 32_000_000
@@ -50,6 +51,7 @@ class Footage:
     """Above where the animals stand, if it was measured."""
     colour: tuple[bytes, ...] = ()
     """A JPEG aligned with each depth frame, or none at all."""
+    view: View = View.TOP
 
     def __post_init__(self) -> None:
         if self.depth.ndim != 3 or self.depth.dtype != np.uint16:

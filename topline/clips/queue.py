@@ -18,6 +18,7 @@ Stage = Literal["measure", "estimate"]
 """Each is the name of a task and of its queue."""
 STAGES: tuple[Stage, ...] = ("measure", "estimate")
 TASK_LIMIT_S = 45
+CALIBRATE, CALIBRATE_LIMIT_S = "calibrate", 1800
 MAX_IN_FLIGHT = 32
 """For one sender, so that one lane's backlog cannot keep the others waiting."""
 MAX_MEMORY_SHARE = 0.7
@@ -132,6 +133,16 @@ class ClipQueue:
         with self._redis():
             self._tasks.send_task(stage, [clip_id], queue=stage, retry=False)
 
+    def wake_calibration(self) -> None:
+        """The database says which farms are due, so one waiting message is enough."""
+        with self._redis():
+            if not self.length(CALIBRATE):
+                self._tasks.send_task(CALIBRATE, queue=CALIBRATE, retry=False)
+
+    def length(self, name: str) -> int:
+        with self._redis() as client:
+            return int(client.llen(name))
+
     def fetch(self, clip_id: str) -> Waiting | None:
         with self._redis() as client:
             data, farm, lane, at = client.hmget(_clip(clip_id), "data", "farm", "lane", "at")
@@ -208,8 +219,7 @@ class ClipQueue:
 
     def backlog(self) -> dict[Stage, int]:
         """Messages that no worker has taken."""
-        with self._redis() as client:
-            return {stage: int(client.llen(stage)) for stage in STAGES}
+        return {stage: self.length(stage) for stage in STAGES}
 
     def waiting_since(self, before: float = float("inf")) -> dict[str, float]:
         """When each clip without a receipt was pushed, oldest first."""

@@ -22,3 +22,5 @@ class Receipt(BaseModel, frozen=True):
     weight_low_kg: float | None = None
     weight_high_kg: float | None = None
     calibrated: bool | None = None
+    bcs: float | None = None
+    bcs_calibrated: bool | None = None

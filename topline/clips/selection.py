@@ -46,17 +46,17 @@ class BestFrames(Generic[Item]):
         ranked = sorted(self._heap, reverse=True)
         good = sum(score >= _NEARLY_AS_GOOD * ranked[0][0] for score, _, _ in ranked)
         in_order = sorted(ranked[: max(good, FRAMES)], key=lambda entry: -entry[1])
-        return [in_order[at][2] for at in _spread(len(in_order), FRAMES)]
+        return [in_order[at][2] for at in spread(len(in_order), FRAMES)]
 
 
 def within_budget(footage: Footage) -> Footage:
     """Thins out large or noisy frames until their depth packs into a megabyte."""
     sizes = np.array([len(depth_codec.pack(frame)) for frame in footage.depth])
-    choices = (_spread(len(footage), count) for count in range(len(footage), 1, -1))
+    choices = (spread(len(footage), count) for count in range(len(footage), 1, -1))
     fitting = (frames for frames in choices if sizes[frames].sum() <= DEPTH_BYTES)
     return footage.take(next(fitting, [len(footage) // 2]))
 
 
-def _spread(available: int, wanted: int) -> list[int]:
+def spread(available: int, wanted: int) -> list[int]:
     count = min(available, wanted)
     return [(2 * at + 1) * available // (2 * count) for at in range(count)]

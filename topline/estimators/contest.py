@@ -7,18 +7,19 @@ from functools import cached_property
 import numpy as np
 
 from topline.arrays import Floats, Mask
+from topline.body.condition import PAPER_FEATURES
 from topline.errors import BadInputError, needs_extra
 from topline.estimators import intervals
 from topline.estimators.examples import Examples
 from topline.estimators.learners import FEW_ANIMALS, SETTINGS, STIFF, Design, Task, ridge
-from topline.estimators.model import Model
+from topline.estimators.model import Model, towards_steps
 from topline.estimators.predictors import Member
 
 FEWEST_ANIMALS = 5
-PAPER_FEATURES = "thurl_visibility", "sacral_visibility_mm", "hook_curvature", "pin_curvature"
 _PAPER_MODELS = "tree", "linear", "network"
-_ANIMALS_FOR = {"ridge": 0, "svr": 25, "forest": 50}
-"""`auto` lets a learner in from this many animals on."""
+_FOR_WEIGHT, _FOR_SCORES = {"svr": 25, "forest": 50}, {"focused": 25, "forest": 50}
+"""From how many animals on `auto` lets a learner join the ridge. Every size tells of weight, but
+few of the many curves tell of fat, so scores take the learners that pick among their traits."""
 _ANIMALS_FOR_EXTRAS = 20
 
 
@@ -45,9 +46,11 @@ class Contest:
         """`name` is `auto`, a learner, or `BACKBONE+LEARNER` for that backbone's features alone."""
         if name != "auto":
             trial = self._trial(name)
-            return self._finished(name, trial.fit(), trial.held_out, anchor_share=0)
-        animals = self._examples.head_count
-        names = [name for name, fewest in _ANIMALS_FOR.items() if animals >= fewest]
+            return self._finished(name, trial.fit(), trial.held_out, anchor_share=0).but(
+                recipe=name
+            )
+        joining = _FOR_SCORES if self.task.scale else _FOR_WEIGHT
+        names = ["ridge", *(name for name in joining if self._examples.head_count >= joining[name])]
         plain, held_out = self._blended(names, np.ones(len(self._examples), bool))
         extras = [name for name in self.task.extras if self._animals_with(name)]
         if not extras:
@@ -69,7 +72,7 @@ class Contest:
         losses = np.array([self._loss(each, rows) for each in answers]) + 1e-12
         shares = np.exp(-np.sqrt(self._examples.head_count) * (losses / losses.min() - 1))
         shares[shares < 0.1] = 0
-        shares[0] = max(shares[0], 0.05)
+        shares[0] = 0.1 if "focused" in names and shares[1:].any() else max(shares[0], 0.1)
         shares /= shares.sum()
         members = [
             member.but(share=share)
@@ -86,13 +89,17 @@ class Contest:
     ) -> Model:
         judged = np.isfinite(held_out)
         errors, weights = (held_out - self._targets)[judged], self._examples.take(judged).weights
-        answers = self._anchor(self._examples.inputs)
+        answers, step = self._anchor(self._examples.inputs), 0.0
+        if (scale := self.task.scale) and name not in ("constant", *_PAPER_MODELS):
+            drawn = np.abs(towards_steps(held_out, scale.step) - self._targets)[judged]
+            step = scale.step if weights @ drawn < 0.98 * weights @ np.abs(errors) else 0.0
         return Model(
             name=name,
             scale=self.task.scale,
             calibrated=True,
             anchor=self._anchor.but(share=float(anchor_share)),
             members=members,
+            step=step,
             trusts_line=bool(self.task.prior and anchor_share),
             half_width=intervals.half_width(errors, weights, self.task.quantity.usual_error),
             span=np.array([answers.min(), answers.max()]),

@@ -90,12 +90,15 @@ class Design:
 Fit = Callable[[Design], Member]
 
 
-def ridge(design: Design, stiffness: float) -> Member:
-    """Huber's robust line. Its overall slope and the lanes are freer than any single trait."""
+def ridge(design: Design, stiffness: float, focus: float = 0) -> Member:
+    """Huber's robust line. Its overall slope and the lanes are freer than any single trait.
+
+    With a `focus`, it starts from nothing, and frees the traits that best follow the label.
+    """
     quantity, features = design.task.quantity, design.features
     traits = features.shape[1] - design.lanes
     prior, overall, freedom = np.zeros((3, features.shape[1]))
-    if design.task.prior:
+    if design.task.prior and not focus:
         for at, name in enumerate(design.task.columns):
             prior[at] = design.task.prior.get(name, 0) * design.scaler.spread[at]
         overall = prior * quantity.slope_doubt
@@ -103,6 +106,9 @@ def ridge(design: Design, stiffness: float) -> Member:
         overall[:traits] = design.scaler.logged[:traits] * design.targets.std() / traits
     error = quantity.usual_error / 2
     freedom[:traits], freedom[traits:] = (stiffness * traits) ** -0.5, 2
+    if focus:
+        following = np.abs(design.standard_targets @ features[:, :traits]) ** focus + 1e-12
+        freedom[:traits] *= following / np.sqrt(np.mean(following**2))
     terms = np.column_stack(
         [features * freedom, features @ overall / error, np.full(len(features), 1e3)]
     )
@@ -131,10 +137,8 @@ def least_squares(design: Design) -> Member:
     return Member(scaler=design.scaler, predictor=Line(slopes=slopes), offset=centre)
 
 
-def constant(design: Design) -> Member:
-    """The mean weight, or the middle score."""
-    logged = design.task.quantity.logged
-    guess = np.log(np.exp(design.targets).mean()) if logged else np.median(design.targets)
+def constant(design: Design, average: Callable[[Floats], Any]) -> Member:
+    guess = design.task.quantity.fitted(average(design.task.quantity.natural(design.targets)))
     flat = Line(slopes=np.zeros(design.features.shape[1]))
     return Member(scaler=design.scaler, predictor=flat, offset=float(guess))
 
@@ -196,8 +200,10 @@ def _grid(fit: Callable[..., Member], **values: Sequence[float]) -> list[Fit]:
 
 
 SETTINGS: dict[str, list[Fit]] = {
-    "constant": [constant],
+    "mean": [partial(constant, average=np.mean)],
+    "constant": [partial(constant, average=np.median)],
     "ridge": _grid(ridge, stiffness=[STIFF, 100, 30, 10, 3, 1, 0.3, 0.1, 0.03]),
+    "focused": _grid(ridge, stiffness=[30, 10, 3], focus=[2, 4, 8]),
     "svr": _grid(svr, cost=[1, 4, 16], reach=[0.03, 0.12, 0.5], slack=[0.1, 0.3]),
     "forest": [forest],
     "tree": _grid(tree, leaf=[20, 10, 5, 2]),

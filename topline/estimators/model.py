@@ -37,6 +37,11 @@ class Estimates:
         return None if np.isnan(value) else Estimate(value, low, high, bool(self.familiar[row]))
 
 
+def towards_steps(scores: Floats, step: float) -> Floats:
+    """Keeps their order, and moves none by more than a sixth of a step."""
+    return np.asarray(scores - step / (2 * np.pi) * np.sin(2 * np.pi * scores / step))
+
+
 class Familiar(Plain, frozen=True):
     """The animals of the fit, as an ellipsoid. Its scaler whitens them."""
 
@@ -50,6 +55,8 @@ class Familiar(Plain, frozen=True):
 class Model(Plain, frozen=True):
     format: Literal[1] = 1
     name: str
+    recipe: str = "auto"
+    """What was asked for; `name` says what came of it."""
     scale: Scale | None = None
     """Of its scores; None for a model of weight."""
     calibrated: bool
@@ -61,6 +68,8 @@ class Model(Plain, frozen=True):
     """The anchor's lowest and highest answers on the animals of the fit."""
     trusts_line: bool = False
     """Past the span the anchor takes over. A table's own columns give no grounds for that."""
+    step: float = 0
+    """Of the farm's scorers, where drawing scores towards it came closer on held-out animals."""
     familiar: Familiar | None = None
     fallback: "Model | None" = None
     """For passages that lack the image features which this one uses."""
@@ -78,7 +87,9 @@ class Model(Plain, frozen=True):
 
     def estimates(self, inputs: Inputs) -> Estimates:
         middle, half_width, familiar = self.in_fitted_space(inputs)
-        value, low, high = (self.quantity.natural(middle + by * half_width) for by in (0, -1, 1))
+        likeliest = towards_steps(middle, self.step) if self.step else middle
+        low, high = np.fmin(middle - half_width, likeliest), np.fmax(middle + half_width, likeliest)
+        value, low, high = map(self.quantity.natural, (likeliest, low, high))
         return Estimates(value, low, high, familiar)
 
     def in_fitted_space(self, inputs: Inputs) -> tuple[Floats, Floats, Mask]:

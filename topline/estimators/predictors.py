@@ -1,6 +1,6 @@
 """How is a fitted regression kept and run? As plain numbers, with numpy alone."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import BaseModel, Field, PlainSerializer, PlainValidator
@@ -15,7 +15,7 @@ Flags = Annotated[Mask, PlainValidator(lambda given: np.asarray(given, bool)), _
 
 
 class Plain(BaseModel, frozen=True, extra="forbid"):
-    def but(self, **changes: Any) -> Any:
+    def but(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)
 
 

@@ -18,6 +18,7 @@ from topline.formats.frame import MILLIMETRE_M, Frame
 from topline.formats.paths import check_file, read_frames
 from topline.inference.models import Models
 from topline.inference.segmenter import Segmentation, segment
+from topline.views import View
 
 Watcher = Callable[[list[str], Footage, Segmentation], None]
 """Is shown every frame of the input, a few at a time, by name."""
@@ -32,6 +33,8 @@ class CameraOptions:
     height_m: float | None = None
     depth_scale_m: float | None = None
     colour: bool = False
+    view: View | None = None
+    """Else a clip's own, or the top."""
 
     def __post_init__(self) -> None:
         check_mounting(self.depth_scale_m, self.height_m)
@@ -55,6 +58,7 @@ class CameraOptions:
             tuple((frame.clock_s or 0) - (first.clock_s or 0) for frame in frames),
             self.height_m,
             colour if len(colour) == len(frames) else (),
+            self.view or View.TOP,
         )
 
 
@@ -85,9 +89,11 @@ def _read_clip(
     clip_file.check_length(path.stat().st_size)
     clip = clip_file.decode(path.read_bytes())
     footage = replace(
-        clip.footage, camera_height_m=options.height_m or clip.footage.camera_height_m
+        clip.footage,
+        camera_height_m=options.height_m or clip.footage.camera_height_m,
+        view=options.view or clip.footage.view,
     )
-    if watch:
+    if watch and footage.view is not View.SIDE:
         watch(
             [f"{path.stem}_{index}" for index in range(len(footage))],
             footage,
@@ -118,12 +124,23 @@ def _alike(frames: Iterable[Frame]) -> Iterator[Frame]:
         yield frame
 
 
+def _nearness(frame: Frame) -> float:
+    """Highest when something fills the middle of the view, as a flank does in passing."""
+    rows, columns = frame.depth.shape
+    middle = frame.depth[rows // 4 : -rows // 4 : 4, columns // 4 : -columns // 4 : 4]
+    return float(np.where(middle > 0, 1000 / np.maximum(middle, 1), 0).mean() ** 4)
+
+
 def _best(
     frames: Iterator[Frame], options: CameraOptions, models: Models, watch: Watcher | None
 ) -> list[Frame]:
     best: BestFrames[Frame] = BestFrames()
     visits, frames_away = 0, FRAMES
     while batch := list(islice(frames, FRAMES)):
+        if options.view is View.SIDE:
+            for frame in batch:
+                best.offer(_nearness(frame), frame)
+            continue
         found = segment(footage := options.footage(batch), models)
         if watch:
             watch([frame.name for frame in batch], footage, found)
@@ -134,7 +151,7 @@ def _best(
             if off_centre < 0.15:
                 visits, frames_away = visits + (frames_away >= 3), 0
             frames_away += off_centre > 0.22
-    if visits > 1:
+    if visits > 1 and options.view is not View.RUMP:
         raise BadInputError(
             f"{visits} animals pass in turn, but one path is one passage; cut it into passages"
         )

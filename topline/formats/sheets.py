@@ -105,7 +105,9 @@ def read_sheet(data: bytes, recognise: Recogniser, needed: str) -> Sheet:
 def _separations(data: bytes) -> Iterator[Iterable[list[str]]]:
     text = str(from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best())
     for separator in ",;\t|":
-        yield csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+        yield csv.reader(
+            io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True
+        )
 
 
 def _worksheets(data: bytes) -> Iterator[Iterable[list[str]]]:

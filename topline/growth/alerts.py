@@ -122,7 +122,9 @@ class Standing:
         ]
         lost = float(np.median(around)) - self.score.value if around else 0
         enough = lost > self.targets.fresh_loss
-        return f"Condition is down {lost:.2f} since calving on {self.calved_on}." if enough else None
+        return (
+            f"Condition is down {lost:.2f} since calving on {self.calved_on}." if enough else None
+        )
 
     def _out_of_range(self) -> dict[Kind, str]:
         thin, dry_low, dry_high, fat = self.targets.scores

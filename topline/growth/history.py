@@ -95,7 +95,9 @@ def _by_day(readings: list[Reading], track: trend.Track, quantity: Quantity) -> 
         quantity.natural(track.level + by * Z_90 * track.level_sd).tolist() for by in (0, -1, 1)
     )
     size = np.array(value) if quantity.logged else 1
-    change, margin = ((size * each).round(4).tolist() for each in (track.slope, Z_90 * track.slope_sd))
+    change, margin = (
+        (size * each).round(4).tolist() for each in (track.slope, Z_90 * track.slope_sd)
+    )
     vague = quantity.logged & (Z_90 * track.slope_sd > _VAGUEST_GAIN) & (track.falling < 0.5)
     passes, last = defaultdict(list), {}
     for at, reading in enumerate(readings):
@@ -110,7 +112,11 @@ def _by_day(readings: list[Reading], track: trend.Track, quantity: Quantity) -> 
             value[at],
             low[at],
             high[at],
-            *((None, None) if vague[at] or (day - first).days < _FEWEST_DAYS else (change[at], margin[at])),
+            *(
+                (None, None)
+                if vague[at] or (day - first).days < _FEWEST_DAYS
+                else (change[at], margin[at])
+            ),
             float(track.falling[at]),
             calibrated,
         )

@@ -41,8 +41,12 @@ class Dynamics:
         return Dynamics(*(factor * value for value in vars(self).values()))
 
 
-WEIGHT = Dynamics(0.02, wild=0.3, usual_slope=0.002, first_slope=0.003, wander=0.0002, turn=0.006, falling=-0.001)
-CONDITION = Dynamics(0.12, wild=1.0, usual_slope=0, first_slope=0.008, wander=0.002, turn=0.02, falling=-0.005)
+WEIGHT = Dynamics(
+    0.02, wild=0.3, usual_slope=0.002, first_slope=0.003, wander=0.0002, turn=0.006, falling=-0.001
+)
+CONDITION = Dynamics(
+    0.12, wild=1.0, usual_slope=0, first_slope=0.008, wander=0.002, turn=0.02, falling=-0.005
+)
 
 
 @dataclass(frozen=True)

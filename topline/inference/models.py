@@ -1,5 +1,7 @@
 """How is a model run? One narrow interface, and its ONNX Runtime implementation."""
 
+import time
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -8,9 +10,12 @@ import onnxruntime
 
 from topline.arrays import Floats
 from topline.errors import UnavailableError
+from topline.inference import repository
 
-REPOSITORY = Path(__file__).resolve().parents[2] / "triton_models"
-"""The shipped Triton repository, which sits beside this package in a checkout and in the wheel."""
+
+def moment() -> float:
+    """Changes every few seconds, which is how often a repository is looked at again."""
+    return time.monotonic() // 5
 
 
 class Answer(NamedTuple):
@@ -24,12 +29,16 @@ class Models(Protocol):
 
     def run(self, name: str, batch: Floats) -> Answer: ...
 
+    def names(self) -> set[str]: ...
+
 
 class LocalModels:
     """Runs each model's highest version in this process, on one core. Make it after any fork."""
 
-    def __init__(self, repository: Path = REPOSITORY) -> None:
-        self._repository = repository
+    def __init__(self, *others: Path) -> None:
+        """Further repositories, beside the shipped one."""
+        self._repositories = *others, repository.SHIPPED
+        self._names = lru_cache(1)(lambda _: self._look())
         self._sessions: dict[str, tuple[onnxruntime.InferenceSession, str]] = {}
         onnxruntime.disable_telemetry_events()
 
@@ -41,11 +50,19 @@ class LocalModels:
         outputs = [session.run(None, {"input": item[None]})[0] for item in batch]
         return Answer(np.concatenate(outputs), version)
 
+    def names(self) -> set[str]:
+        return self._names(moment())
+
+    def _look(self) -> set[str]:
+        for name, (_, version) in list(self._sessions.items()):
+            file = repository.newest(name, *self._repositories)
+            if file is None or version != f"{name}/{file.parent.name}":
+                del self._sessions[name]
+        return repository.names(*self._repositories)
+
     def _load(self, name: str) -> tuple[onnxruntime.InferenceSession, str]:
-        files = list(self._repository.glob(f"{name}/[0-9]*/model.onnx"))
-        if not files:
-            raise UnavailableError(f"no model named {name} in {self._repository}")
-        newest = max(files, key=lambda file: int(file.parent.name))
+        if (newest := repository.newest(name, *self._repositories)) is None:
+            raise UnavailableError(f"no model named {name}; add it with topline models")
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         session = onnxruntime.InferenceSession(newest, options, ["CPUExecutionProvider"])
@@ -54,7 +71,7 @@ class LocalModels:
 
 def open_models(triton_address: str | None) -> Models:
     if triton_address is None:
-        return LocalModels()
+        return LocalModels(repository.added())
     from topline.inference.triton import TritonModels  # gRPC is slow to import
 
     return TritonModels(triton_address)

@@ -10,8 +10,11 @@ from topline.camera import Intrinsics
 from topline.clips.footage import Footage
 from topline.inference import thumbnail
 from topline.inference.models import Models
+from topline.views import View
 
-MODEL, RUMP_MODEL = "laed", "laed_rump"
+MODELS = {View.TOP: "laed", View.RUMP: "laed_rump"}
+TUNED = "_tuned"
+"""Ends the name of a fine-tuned segmenter, which is used in place of the shipped one."""
 _CLOSE_UP_WEIGHT = 2
 _SMALLEST_M2 = 0.08
 """Half of a newborn calf, seen from above."""
@@ -62,9 +65,11 @@ class Segmentation:
         return belief > 0
 
 
-def segment(footage: Footage, models: Models, name: str = MODEL) -> Segmentation:
+def segment(footage: Footage, models: Models) -> Segmentation:
     small = np.stack([thumbnail.shrink(frame, footage.depth_scale_m) for frame in footage.depth])
-    log_odds, version = _ask([thumbnail.heights(frame, frame) for frame in small], models, name)
+    log_odds, version = _ask(
+        [thumbnail.heights(frame, frame) for frame in small], models, footage.view
+    )
     _, height, width = footage.depth.shape
     lens = footage.intrinsics.resized(small.shape[2] / width, small.shape[1] / height)
     animals = [_animals(*frame, lens) for frame in zip(log_odds, small, strict=True)]
@@ -73,6 +78,8 @@ def segment(footage: Footage, models: Models, name: str = MODEL) -> Segmentation
 
 def look_closer(found: Segmentation, footage: Footage, models: Models) -> Segmentation:
     """Asks again, at twice the resolution, wherever the animal is small in the frame."""
+    if footage.view is View.RUMP:
+        return found
     windows, images = {}, []
     for frame, depth in enumerate(footage.depth):
         animals = found.animals[frame]
@@ -83,7 +90,7 @@ def look_closer(found: Segmentation, footage: Footage, models: Models) -> Segmen
     close_ups = {
         frame: (window, _enlarged(odds, footage.depth[frame][window].shape[::-1]))
         for (frame, window), odds in zip(
-            windows.items(), _ask(images, models)[0] if images else [], strict=True
+            windows.items(), _ask(images, models, footage.view)[0] if images else [], strict=True
         )
     }
     return replace(found, close_ups=close_ups)
@@ -106,7 +113,8 @@ def _animals(log_odds: Floats, depth_m: Floats, lens: Intrinsics) -> list[Blob]:
     return sorted(blobs, key=lambda blob: -blob.area_m2)
 
 
-def _ask(images: list[Floats], models: Models, name: str = MODEL) -> tuple[list[Floats], str]:
+def _ask(images: list[Floats], models: Models, view: View) -> tuple[list[Floats], str]:
+    name = MODELS[view] + TUNED * (MODELS[view] + TUNED in models.names())
     flips = [_facing(image) for image in images]
     images = [image[flip] for image, flip in zip(images, flips, strict=True)]
     batch = np.stack([thumbnail.padded(image, thumbnail.NO_DATA) for image in images])

@@ -1,12 +1,14 @@
 """How is a model run on a Triton server? Over gRPC, with a deadline."""
 
+from functools import lru_cache
+
 import numpy as np
 from tritonclient import grpc
 from tritonclient.utils import InferenceServerException
 
 from topline.arrays import Floats
 from topline.errors import UnavailableError
-from topline.inference.models import Answer
+from topline.inference.models import Answer, moment
 
 _DEADLINE_S = 20.0
 _MAX_BATCH = 8
@@ -26,6 +28,17 @@ class TritonModels:
             ("grpc.max_receive_message_length", -1),
         ]
         self._client = grpc.InferenceServerClient(address, channel_args=options)
+        self._names = lru_cache(1)(lambda _: self._look())
+
+    def names(self) -> set[str]:
+        return self._names(moment())
+
+    def _look(self) -> set[str]:
+        try:
+            index = self._client.get_model_repository_index(client_timeout=_DEADLINE_S)
+        except InferenceServerException as error:
+            raise UnavailableError(f"Triton at {self._address}: {error}") from error
+        return {model.name for model in index.models if model.state == "READY"}
 
     def run(self, name: str, batch: Floats) -> Answer:
         outputs, version = [], ""

@@ -133,4 +133,6 @@ def _tags(cells: dict[str, str]) -> dict[str, str]:
 
 
 def _word(text: str | None, meanings: dict[Any, str]) -> Any:
-    return next((key for key, words in meanings.items() if str(text).lower() in words.split()), None)
+    return next(
+        (key for key, words in meanings.items() if str(text).lower() in words.split()), None
+    )

@@ -57,4 +57,4 @@ class QuestionError(BadInputError):
 
     def __init__(self, field: str, question: str, option: str) -> None:
         super().__init__(f"{question} Say with {option}")
-        self.field, self.question = field, question
+        self.field, self.question, self.option = field, question, option

@@ -15,6 +15,7 @@ from topline.simulator.mesh import Mesh, bar
 from topline.simulator.passage import Passage
 from topline.simulator.pose import Pose, posed
 from topline.simulator.scene import Rig, Scene, draw_rig
+from topline.views import View
 
 
 def any_rump(seed: int, frames: int = 1, shrink: int = 1) -> Passage:
@@ -66,7 +67,9 @@ def stand(rng: Generator, body: Body, rig: Rig, frames: int = 1) -> Passage:
     depth_mm, masks = map(np.stack, zip(*shots, strict=True))
     if rng.random() < 0.15:  # a floor that is out of range, or gives no echo
         depth_mm[depth_mm > 1000 * (above_m + rng.uniform(0.8, 1.4)) / np.cos(rig.pitch)] = 0
-    return Passage(body, Footage(depth_mm, rig.intrinsics, 0.001, (0.0,) * frames), masks)
+    return Passage(
+        body, Footage(depth_mm, rig.intrinsics, 0.001, (0.0,) * frames, view=View.RUMP), masks
+    )
 
 
 def _company(rng: Generator, body: Body, pose: Pose, room_beside: bool) -> list[Mesh]:

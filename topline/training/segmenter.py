@@ -9,8 +9,6 @@ import numpy as np
 import onnx
 import torch
 from numpy.random import Generator
-from rich.console import Console
-from rich.progress import track
 from torch import Tensor, nn
 
 from topline.arrays import Depth, Floats, Mask
@@ -19,9 +17,9 @@ from topline.simulator.rumps import any_rump
 from topline.simulator.snapshots import snapshots
 from topline.training import onnx_file
 from topline.training.laed import LAED, SMALL, loss
+from topline.training.progress import track
 
 SHAPE = 1, thumbnail.HEIGHT, thumbnail.WIDTH
-BATCH = 8
 _FRAMES_PER_ANIMAL = 3
 log = logging.getLogger(__name__)
 
@@ -75,11 +73,11 @@ def _augmented(example: Floats, rng: Generator) -> Floats:
 
 
 def fit(
-    examples: Floats, steps: int, start: nn.Module | None = None, rate: float = 8e-3, seed: int = 0
+    examples: Floats, steps: int, start: nn.Module | None = None, rate: float = 8e-3, batch: int = 8
 ) -> nn.Module:
     """Trains with the paper's loss and optimiser, on a GPU where there is one."""
-    torch.manual_seed(seed)
-    rng, device = np.random.default_rng(seed), onnx_file.device()
+    torch.manual_seed(0)
+    rng, device = np.random.default_rng(0), onnx_file.device()
     network = (start or LAED(SMALL)).train()
     network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=1e-4)
@@ -88,9 +86,9 @@ def fit(
     for step in track(
         range(1, steps + 1), "Training", console=Console(stderr=True), transient=True
     ):
-        chosen = examples[rng.integers(len(examples), size=BATCH)]
-        batch = torch.from_numpy(np.stack([_augmented(example, rng) for example in chosen]))
-        heights, cover = batch.to(device).chunk(2, dim=1)
+        chosen = examples[rng.integers(len(examples), size=batch)]
+        layers = torch.from_numpy(np.stack([_augmented(example, rng) for example in chosen]))
+        heights, cover = layers.to(device).chunk(2, dim=1)
         classes, boundary = network(heights.contiguous(memory_format=torch.channels_last))
         value = loss(classes, boundary, cover)
         optimiser.zero_grad()

@@ -1,4 +1,4 @@
-"""What needs doing between clips? Finding lost messages, checking for drift, and retention."""
+"""What needs doing between clips? Finding lost messages, trends, drift, digests and retention."""
 
 import itertools
 import logging
@@ -8,7 +8,8 @@ from pathlib import Path
 from topline.clips.store import Kept
 from topline.errors import UnavailableError
 from topline.settings import Settings
-from topline_db import lanes
+from topline_db import lanes, trends
+from topline_workers.digests import send_digests
 from topline_workers.services import Services, connect
 
 _ROUND_S = 5
@@ -44,14 +45,22 @@ def enforce_retention(services: Services, max_gb: float, max_days: float) -> Non
 def run(settings: Settings, alive_file: Path | None = None) -> None:
     services = connect(settings)
     for round_number in itertools.count():
+        busy = False
         try:
             requeue_stragglers(services)
+            until_s = time.monotonic() + _ROUND_S
+            while (busy := trends.refresh(services.database)) and time.monotonic() < until_s:
+                pass
+            with services.database.transaction() as db:
+                if db.run("calibrations.due").rowcount:
+                    services.queue.wake_calibration()
             if round_number % _ROUNDS_PER_DRIFT == 0:
                 lanes.check_drift(services.database)
             if round_number % _ROUNDS_PER_RETENTION == 0:
                 enforce_retention(services, settings.store_max_gb, settings.store_max_days)
+                send_digests(services.database, settings)
         except UnavailableError as outage:
             log.warning("delayed", extra={"stage": "housekeeping", "reason": str(outage)})
         if alive_file:
             alive_file.touch()
-        time.sleep(_ROUND_S)
+        time.sleep(0 if busy else _ROUND_S)

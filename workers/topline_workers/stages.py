@@ -2,16 +2,15 @@
 
 import logging
 import time
-from dataclasses import asdict
 
 from topline import pictures, tally
 from topline.clips import clip_file
 from topline.clips.queue import Waiting
 from topline.clips.store import Kept
 from topline.errors import BadInputError
-from topline.estimators.weight import starter
 from topline.measuring import Refused, measure
 from topline_db import farms, passages
+from topline_workers.features import image_features
 from topline_workers.services import Services
 
 log = logging.getLogger(__name__)
@@ -33,18 +32,16 @@ def measure_clip(services: Services, clip_id: str) -> None:
 
 
 def estimate_passage(services: Services, clip_id: str) -> None:
-    started_s, model = time.perf_counter(), starter()
+    started_s = time.perf_counter()
     with services.database.transaction() as db:
         if (passage := passages.find(db, clip_id)) is None:  # a restore took it; it will come again
             return
-        traits = passage.traits if passage.awaits_estimate else None
-        if traits:
-            estimate, familiar = model.estimate(traits), model.is_familiar(traits)
-            db.run("passages.add_estimate", id=clip_id, familiar=familiar, **asdict(estimate))
+        if due := passage.awaits_estimate:
+            passages.estimate(db, passage)
             passage = passages.find(db, clip_id) or passage
         if db.run("set_aside.remove", id=clip_id).rowcount:
             services.store.remove(clip_id, Kept.SET_ASIDE)
-    if traits:
+    if due:
         services.queue.add_to_tally(tally.seconds("estimate", time.perf_counter() - started_s))
     receipt = passage.receipt()
     services.queue.finish(receipt)
@@ -60,6 +57,8 @@ def _measure_and_keep(services: Services, waiting: Waiting) -> bool:
     laps.end("decode")
     measurement = measure(clip.footage, services.models)
     laps.end("measure")
+    features = image_features(services, clip, measurement)
+    laps.end("features")
     picture = pictures.jpeg(pictures.draw(clip.footage, measurement))
     with services.database.transaction() as db:
         lane_id = farms.lane_id(db, clip.farm, clip.lane)
@@ -68,6 +67,7 @@ def _measure_and_keep(services: Services, waiting: Waiting) -> bool:
         services.store.put(clip.id, Kept.PICTURE, picture)
         stored_bytes = len(waiting.data) + len(picture)
         passages.add(db, clip, measurement, lane_id, waiting.received_at, stored_bytes)
+        passages.add_features(db, clip.id, features)
     laps.end("store")
     outcome = measurement.outcome
     result = outcome.reason if isinstance(outcome, Refused) else "measured"

@@ -22,7 +22,7 @@ from topline_cli.stack.program import Program, running
 from topline_db.migrate import migrate
 
 _STORE = "store_url", "store_max_gb", "store_max_days"
-_ASKED = *_STORE, "triton_address", "redis_max_mb"
+_ASKED = *_STORE, "triton_address", "redis_max_mb", "smtp_url", "mail_from", "models"
 KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": "67108864", "MALLOC_MMAP_THRESHOLD_": "33554432"}
 """Each clip needs the same large arrays, so glibc is told to keep their memory between clips."""
 
@@ -121,6 +121,7 @@ def _start(home: Path, plan: Plan) -> None:
 
     workers = ["measure", *(f"measure-{n}" for n in range(2, plan.workers + 1)), "estimate"]
     services = [_topline(name, "worker", name.partition("-")[0]) for name in workers]
+    services.append(_topline("calibrate", "worker", "calibrate"))
     services.append(_topline("housekeeping", "worker", "housekeeping"))
     services.append(_topline("api", "api", *api.arguments))
     services.append(_topline("monitor", "monitor", f"--port={metrics_port}"))

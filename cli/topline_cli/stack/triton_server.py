@@ -13,8 +13,7 @@ from tritonclient import grpc
 from tritonclient.utils import InferenceServerException
 
 from topline.errors import UnavailableError
-from topline.inference.models import REPOSITORY
-from topline.inference.segmenter import MODEL
+from topline.inference import repository
 from topline_cli.stack.program import Program
 
 _WHEEL = "nvidia-pytriton==0.7.0"
@@ -57,8 +56,11 @@ def prepare(home: Path, grpc_port: int, metrics_port: int) -> Program:
     Path(shutil.copy(stub, backends / "python")).chmod(0o700)
     (backends / "onnxruntime").mkdir(exist_ok=True)
     shutil.copy(Path(__file__).with_name("triton_backend.py"), backends / "onnxruntime/model.py")
+    repository.added().mkdir(parents=True, exist_ok=True)
     options = {
-        "model-repository": REPOSITORY,
+        "model-repository": repository.SHIPPED,
+        "model-control-mode": "poll",
+        "repository-poll-secs": 3,
         "backend-directory": backends,
         "allow-http": "false",
         "allow-gpu-metrics": "false",
@@ -74,6 +76,7 @@ def prepare(home: Path, grpc_port: int, metrics_port: int) -> Program:
         [
             str(server / "bin/tritonserver"),
             *(f"--{name}={value}" for name, value in options.items()),
+            f"--model-repository={repository.added()}",
         ],
         {
             "PATH": f"{environment / 'bin'}:{os.environ['PATH']}",
@@ -86,7 +89,7 @@ def prepare(home: Path, grpc_port: int, metrics_port: int) -> Program:
 def answers(address: str) -> bool:
     try:
         with grpc.InferenceServerClient(address) as client:
-            return bool(client.is_model_ready(MODEL, client_timeout=2))
+            return bool(client.is_server_ready(client_timeout=2))
     except InferenceServerException:
         return False
 

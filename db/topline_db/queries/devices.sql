@@ -22,5 +22,5 @@ WHERE farm_id = coalesce(%(farm_id)s, farm_id) AND revoked_at IS NULL;
 SELECT f.name AS farm, d.name, d.heartbeat,
     extract(epoch FROM now() - coalesce(d.last_seen_at, d.created_at))::float AS silent_s
 FROM topline.devices d JOIN topline.farms f ON f.id = d.farm_id
-WHERE d.revoked_at IS NULL
+WHERE d.revoked_at IS NULL AND f.id = coalesce(%(farm_id)s, f.id)
 ORDER BY f.name, d.name;

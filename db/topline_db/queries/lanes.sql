@@ -9,7 +9,7 @@ WHERE EXISTS (
 -- name: readings
 WITH since AS NOT MATERIALIZED (
     SELECT p.id, p.captured_at, p.coverage, p.camera_height_m, p.lean_x_degrees, p.lean_y_degrees,
-        p.refusal, p.height_was_given
+        p.refusal, p.height_was_given, p.familiar
     FROM topline.passages p
     WHERE p.lane_id = %(id)s AND NOT p.held
         AND p.captured_at >= (SELECT baseline_from FROM topline.lanes WHERE id = %(id)s)
@@ -18,9 +18,14 @@ WITH since AS NOT MATERIALIZED (
     UNION
     (SELECT * FROM since ORDER BY captured_at DESC, id DESC LIMIT %(window)s)
 )
-SELECT coverage, camera_height_m, lean_x_degrees, lean_y_degrees, refusal, height_was_given, e.familiar
-FROM both_ends p LEFT JOIN topline.latest_estimates e ON e.passage_id = p.id
+SELECT coverage, camera_height_m, lean_x_degrees, lean_y_degrees, refusal, height_was_given, familiar
+FROM both_ends p
 ORDER BY p.captured_at, p.id;
+
+-- name: against_the_scale
+SELECT camera_kg / scale_kg AS ratio FROM topline.scale_checks c JOIN topline.lanes l ON l.id = c.lane_id
+WHERE l.id = %(id)s AND c.checked_at >= l.baseline_from
+ORDER BY c.day DESC, c.checked_at DESC, md5(c.animal) LIMIT %(window)s;
 
 -- name: start_check
 UPDATE topline.lanes SET drift_checked_at = now() WHERE id = %(id)s;
@@ -42,6 +47,11 @@ SELECT f.name AS farm, l.name,
         SELECT max(received_at) FROM topline.passages WHERE lane_id = l.id
     ))::float AS quiet_s,
     (SELECT coalesce(jsonb_object_agg(kind, advice), '{}') FROM topline.drift WHERE lane_id = l.id)
-        AS drift
+        AS drift,
+    (SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY error) FROM (
+        SELECT camera_kg / scale_kg - 1 AS error FROM topline.scale_checks WHERE lane_id = l.id
+        ORDER BY day DESC LIMIT 50
+    ) latest) AS scale_bias
 FROM topline.lanes l JOIN topline.farms f ON f.id = l.farm_id
+WHERE f.id = coalesce(%(farm_id)s, f.id)
 ORDER BY f.name, l.name;

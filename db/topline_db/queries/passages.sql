@@ -1,50 +1,73 @@
 -- name: add
-INSERT INTO topline.passages (
-    id, lane_id, eid, captured_at, received_at, held, simulated, stored_bytes, segmenter_version,
-    traits_version, frames, refusal, refusal_message, traits, frames_used, coverage,
-    camera_height_m, lean_x_degrees, lean_y_degrees, height_was_given
-) VALUES (
-    %(id)s, %(lane_id)s, %(eid)s, %(captured_at)s, %(received_at)s, %(held)s, %(simulated)s,
-    %(stored_bytes)s, %(segmenter_version)s, %(traits_version)s, %(frames)s, %(refusal)s,
-    %(refusal_message)s, %(traits)s, %(frames_used)s, %(coverage)s, %(camera_height_m)s,
-    %(lean_x_degrees)s, %(lean_y_degrees)s, %(height_was_given)s
-) ON CONFLICT DO NOTHING;
+WITH passage AS (
+    INSERT INTO topline.passages (
+        id, lane_id, eid, read_eid, captured_at, received_at, held, simulated, stored_bytes, frames,
+        height_was_given, view, segmenter_version, traits_version, refusal, refusal_message,
+        unscored_message, frames_used, coverage, camera_height_m, lean_x_degrees, lean_y_degrees
+    ) VALUES (
+        %(id)s, %(lane_id)s, %(eid)s, %(eid)s, %(captured_at)s, %(received_at)s, %(held)s,
+        %(simulated)s, %(stored_bytes)s, %(frames)s, %(height_was_given)s, %(view)s,
+        %(segmenter_version)s, %(traits_version)s, %(refusal)s, %(refusal_message)s,
+        %(unscored_message)s, %(frames_used)s, %(coverage)s, %(camera_height_m)s, %(lean_x_degrees)s,
+        %(lean_y_degrees)s
+    ) ON CONFLICT DO NOTHING RETURNING id
+)
+INSERT INTO topline.traits SELECT id, %(traits)s FROM passage WHERE %(refusal)s::text IS NULL;
+
+-- name: remeasure
+WITH old_features AS (DELETE FROM topline.features WHERE passage_id = %(id)s), new_traits AS (
+    INSERT INTO topline.traits SELECT %(id)s, %(traits)s WHERE %(refusal)s::text IS NULL
+    ON CONFLICT (passage_id) DO UPDATE SET traits = excluded.traits
+)
+UPDATE topline.passages SET (
+    segmenter_version, traits_version, refusal, refusal_message, unscored_message, frames_used,
+    weight_kg, weight_low_kg, weight_high_kg, weight_model_version, bcs, bcs_low, bcs_high,
+    bcs_model_version
+) = (
+    %(segmenter_version)s, %(traits_version)s, %(refusal)s, %(refusal_message)s, %(unscored_message)s,
+    %(frames_used)s, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL
+) WHERE id = %(id)s;
+
+-- name: add_feature
+INSERT INTO topline.features VALUES (%(id)s, %(name)s, %(vector)s) ON CONFLICT DO NOTHING;
 
 -- name: find
-SELECT p.id, p.held, p.captured_at, p.refusal_message, p.traits, f.name AS farm, f.time_zone,
-    e.weight_kg, e.weight_low_kg, e.weight_high_kg, e.calibrated
-FROM topline.passages p
-JOIN topline.lanes l ON l.id = p.lane_id
-JOIN topline.farms f ON f.id = l.farm_id
-LEFT JOIN topline.latest_estimates e ON e.passage_id = p.id
+SELECT p.id, p.held, p.captured_at, p.refusal_message, p.estimated_at, p.farm_id, p.view,
+    p.segmenter_version, p.traits_version, f.name AS farm, f.time_zone,
+    coalesce(f.targets ->> 'scale', 'dairy') AS scale, p.weight_kg, p.weight_low_kg, p.weight_high_kg,
+    p.calibrated, p.bcs, p.bcs_calibrated
+FROM topline.passages p JOIN topline.farms f ON f.id = p.farm_id
 WHERE p.id = %(id)s;
-
--- name: add_estimate
-INSERT INTO topline.estimates (
-    passage_id, model_version, calibrated, familiar, weight_kg, weight_low_kg, weight_high_kg
-) VALUES (
-    %(id)s, %(model_version)s, %(calibrated)s, %(familiar)s, %(weight_kg)s, %(weight_low_kg)s,
-    %(weight_high_kg)s
-) ON CONFLICT DO NOTHING;
 
 -- name: unestimated
 SELECT p.id FROM topline.passages p
-WHERE p.traits IS NOT NULL AND p.stored_bytes > 0
+WHERE p.refusal IS NULL AND p.estimated_at IS NULL AND p.stored_bytes > 0
     AND p.received_at BETWEEN now() - interval '2 days' AND now() - make_interval(secs => %(age_s)s)
-    AND NOT EXISTS (SELECT FROM topline.estimates e WHERE e.passage_id = p.id)
     AND NOT EXISTS (SELECT FROM topline.set_aside s WHERE s.id = p.id)
 LIMIT 1000;
 
+-- name: to_reprocess
+-- Labelled clips go first, so that the new versions are calibrated before the rest move over.
+SELECT id, labelled, view, segmenter_version, traits_version, refusal,
+    ARRAY(SELECT name FROM topline.features WHERE passage_id = p.id) AS features
+FROM topline.passages p WHERE farm_id = %(farm_id)s AND stored_bytes > 0
+ORDER BY labelled DESC, captured_at DESC;
+
+-- name: correct
+UPDATE topline.passages SET eid = %(eid)s WHERE id = %(id)s AND farm_id = %(farm_id)s;
+
+-- name: exclude
+UPDATE topline.passages SET excluded = %(excluded)s WHERE id = %(id)s AND farm_id = %(farm_id)s;
+
 -- name: recent
 SELECT * FROM (
-    SELECT p.id, f.name AS farm, l.name AS lane, p.eid, p.captured_at, p.received_at, e.weight_kg,
-        CASE WHEN p.held THEN 'held' WHEN p.traits IS NULL THEN 'refused' ELSE 'measured' END
+    SELECT p.id, f.name AS farm, l.name AS lane, p.eid, p.captured_at, p.received_at, p.weight_kg,
+        CASE WHEN p.held THEN 'held' WHEN p.refusal IS NOT NULL THEN 'refused' ELSE 'measured' END
             AS outcome,
         p.refusal_message AS reason
     FROM topline.passages p
     JOIN topline.lanes l ON l.id = p.lane_id
     JOIN topline.farms f ON f.id = l.farm_id
-    LEFT JOIN topline.latest_estimates e ON e.passage_id = p.id
     UNION ALL
     SELECT id, farm, lane, NULL, NULL, received_at, NULL, 'set_aside', reason FROM topline.set_aside
 ) everything

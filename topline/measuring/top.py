@@ -1,50 +1,39 @@
-"""What does a passage measure? Frames -> masks -> floor -> backs -> traits, or why not."""
+"""What does a view from the top measure? Frames -> masks -> floor -> backs -> traits, or why not."""
 
 import math
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 
 from topline.arrays import Mask
-from topline.body.back import Back, build_back
+from topline.body.back import Back, build_back, mean_back
 from topline.body.floor import Floor, find_floor
 from topline.body.refusal import Reason, RefusalError
 from topline.body.surface import lift
-from topline.body.traits import Traits, check_cattle, combine, measure_back
+from topline.body.traits import (
+    HEIGHTS_AT,
+    Traits,
+    agreeing,
+    check_cattle,
+    mean_traits,
+    measure_back,
+)
 from topline.clips.footage import Footage
 from topline.inference.models import Models
 from topline.inference.segmenter import Blob, Segmentation, look_closer, segment
+from topline.measuring.outcome import Measured, Measurement, Refused
+from topline.measuring.scoring import score_traits
 
 _ENOUGH = 4
 """Frames that agree. The error left after them is the camera's own, which more do not shrink."""
 
 
 @dataclass(frozen=True)
-class Measured:
+class _Trunk:
     traits: Traits
-    frames_used: int
     floor: Floor
     back: Back
-    """Of the frame that is shown."""
-
-
-@dataclass(frozen=True)
-class Refused:
-    reason: Reason
-    message: str
-
-
-@dataclass(frozen=True)
-class Measurement:
-    outcome: Measured | Refused
-    frame: int
-    """The frame that best shows the outcome."""
-    mask: Mask
-    """The cattle in that frame."""
-    segmenter_version: str
-    coverage: float
-    """The share of all pixels that have depth."""
 
 
 @dataclass(frozen=True)
@@ -54,10 +43,10 @@ class _Look:
     frame: int
     cattle_m2: float
     mask: Callable[[], Mask]
-    result: Measured | Refused
+    result: _Trunk | Refused
 
 
-def measure(footage: Footage, models: Models) -> Measurement:
+def measure_top(footage: Footage, models: Models) -> Measurement:
     """Looks at a few frames spread over the passage, and at more only if those leave doubt."""
     looks: list[_Look] = []
     floor: Floor | Refused | None = None
@@ -72,25 +61,44 @@ def measure(footage: Footage, models: Models) -> Measurement:
             cattle_m2 = sum(animal.area_m2 for animal in animals)
             mask = partial(found.mask, at, animals)
             looks.append(_Look(frame, cattle_m2, mask, _measure_frame(part, found, at, floor)))
-        outcome, shown = _judge(looks)
-        if isinstance(outcome, Measured) and outcome.frames_used >= _ENOUGH:
+        agreed, shown = _judge(looks)
+        if not isinstance(agreed, Refused) and len(agreed) >= _ENOUGH:
             break
+    outcome = agreed if isinstance(agreed, Refused) else _combined(agreed, footage)
     coverage = float((found.depth_m > 0).mean())
     return Measurement(outcome, shown.frame, shown.mask(), found.version, coverage)
+
+
+def _combined(trunks: list[_Trunk], footage: Footage) -> Measured:
+    """Condition is read from the mean of the backs, in which much of the noise has cancelled."""
+    floor, back = trunks[0].floor, trunks[0].back
+    traits = mean_traits([trunk.traits for trunk in trunks])
+    sizes = Measured(asdict(traits), len(trunks), floor, back)
+    pixel_m = (floor.camera_height_m - traits.hip_height_m) / footage.intrinsics.fx
+    try:
+        bones, landmarks = score_traits(
+            mean_back([trunk.back for trunk in trunks]),
+            floor,
+            HEIGHTS_AT["hip"] * back.length_m,
+            pixel_m,
+        )
+    except RefusalError as refusal:
+        return replace(sizes, unscored=str(refusal))
+    return replace(sizes, traits=sizes.traits | bones, landmarks=landmarks)
 
 
 def _floor(footage: Footage, found: Segmentation) -> Floor | Refused:
     try:
         return find_floor(found.depth_m, found.log_odds > 0, found.lens, footage.camera_height_m)
     except RefusalError as refusal:
-        return Refused(refusal.reason, str(refusal))
+        return Refused.of(refusal)
 
 
 def _measure_frame(
     footage: Footage, found: Segmentation, frame: int, floor: Floor | Refused | None
-) -> Measured | Refused:
+) -> _Trunk | Refused:
     if floor is None or not found.animals[frame]:
-        return Refused(Reason.NO_ANIMAL, Reason.NO_ANIMAL.in_words())
+        return Refused.of(Reason.NO_ANIMAL)
     if isinstance(floor, Refused):
         return floor
     try:
@@ -100,24 +108,23 @@ def _measure_frame(
         traits = measure_back(back)
         check_cattle(traits, back)
     except RefusalError as refusal:
-        return Refused(refusal.reason, str(refusal))
-    return Measured(traits, 1, floor, back)
+        return Refused.of(refusal)
+    return _Trunk(traits, floor, back)
 
 
-def _judge(looks: list[_Look]) -> tuple[Measured | Refused, _Look]:
-    """The passage's outcome, and the frame that best shows it."""
-    good = [(look, look.result) for look in looks if isinstance(look.result, Measured)]
+def _judge(looks: list[_Look]) -> tuple[list[_Trunk] | Refused, _Look]:
+    """The trunks that agree, the most typical first, and the frame that best shows the outcome."""
+    good = [(look, look.result) for look in looks if isinstance(look.result, _Trunk)]
     bad = [(look, look.result) for look in looks if isinstance(look.result, Refused)]
     counts = Counter(refusal.reason for look, refusal in bad if look.cattle_m2)
     # A frame that is cut off or holed says nothing against the others; these two reasons do.
     if len(good) <= counts[Reason.NOT_CATTLE] + counts[Reason.TWO_ANIMALS]:
         look, refusal = max(bad, key=lambda each: (counts[each[1].reason], each[0].cattle_m2))
         return refusal, look
-    traits, agreeing = combine([measured.traits for _, measured in good])
-    if len(agreeing) < 2 / 3 * len(good):
-        return Refused(Reason.UNSTEADY, Reason.UNSTEADY.in_words()), good[0][0]
-    look, typical = good[agreeing[0]]
-    return replace(typical, traits=traits, frames_used=len(agreeing)), look
+    alike = agreeing([trunk.traits for _, trunk in good])
+    if len(alike) < 2 / 3 * len(good):
+        return Refused.of(Reason.UNSTEADY), good[0][0]
+    return [good[at][1] for at in alike], good[alike[0]][0]
 
 
 def _the_animal(in_view: list[Blob]) -> Blob:

@@ -1,0 +1,51 @@
+"""Which calibration is live? Activating one, rolling one back, and what each is in words."""
+
+from typing import Any
+
+from topline.errors import BadInputError
+from topline_db import estimates
+from topline_db.database import Transaction
+from topline_db.farms import Farm
+
+
+def activate(db: Transaction, farm: Farm, number: int) -> None:
+    _find(db, farm, number)
+    db.run("calibrations.retire", id=number)
+    db.run("calibrations.activate", id=number)
+    _follow(db, farm, f"Calibration {number} went live.")
+
+
+def roll_back(db: Transaction, farm: Farm, number: int) -> str:
+    """To the model that it replaced. Its labels are not tried again until more arrive."""
+    row = _find(db, farm, number)
+    if not row["live"]:
+        raise BadInputError(f"calibration {number} is not live; see topline calibration list")
+    db.run("calibrations.retire", id=number)
+    restored = row["replaced"] and db.run("calibrations.restore", id=row["replaced"]).rowcount
+    earlier = f"calibration {row['replaced']}" if restored else "the starter model"
+    _follow(db, farm, words := f"Calibration {number} was rolled back to {earlier}.")
+    return words
+
+
+def accuracy(row: dict[str, Any]) -> str:
+    figures, guess = row["report"]["figures"], row["report"]["constant"]
+    if row["scale"]:
+        return f"{figures['mae']:.2f} points off (one score for all: {guess['mae']:.2f})"
+    return f"{figures['mape']:.1f}% off (one weight for all: {guess['mape']:.1f}%)"
+
+
+def _find(db: Transaction, farm: Farm, number: int) -> dict[str, Any]:
+    db.run("calibrations.lock", farm_id=farm.id)
+    row = db.run("calibrations.find", id=number, farm_id=farm.id).fetchone()
+    if row is None:
+        raise BadInputError(
+            f"{farm.name} has no calibration {number}; see topline calibration list"
+        )
+    return row
+
+
+def _follow(db: Transaction, farm: Farm, words: str) -> None:
+    db.run("calibrations.note", farm_id=farm.id, words=words)
+    estimates.bring_up_to_date(db, farm.id, farm.targets.scale)
+    # Another round catches any passage that the old model was estimating at this moment.
+    db.run("calibrations.ask", farm_id=farm.id)

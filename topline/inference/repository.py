@@ -1,0 +1,47 @@
+"""Where are the models? The shipped ones beside this package, and those added in the home."""
+
+import os
+import shutil
+from pathlib import Path
+
+SHIPPED = Path(__file__).resolve().parents[2] / "triton_models"
+"""A Triton repository, in a checkout and in the wheel."""
+
+
+def added() -> Path:
+    """A second Triton repository. No model is in both."""
+    home = Path(os.environ.get("TOPLINE_HOME") or "~/.topline").expanduser()
+    return Path(os.environ.get("TOPLINE_MODELS") or home / "models").resolve()
+
+
+def newest(name: str, *repositories: Path) -> Path | None:
+    files = [file for each in repositories for file in each.glob(f"{name}/[0-9]*/model.onnx")]
+    return max(files, key=lambda file: int(file.parent.name), default=None)
+
+
+def names(*repositories: Path) -> set[str]:
+    return {
+        file.parts[-3] for each in repositories for file in each.glob("[!.]*/[0-9]*/model.onnx")
+    }
+
+
+def add(source: Path, name: str) -> str:
+    """Copies a model's newest version in as the next version of `name`, and gives that."""
+    file, known = newest(source.name, source.parent), newest(name, added())
+    assert file is not None
+    version = int(known.parent.name) + 1 if known else 1
+    folder, unfinished = added() / name, added() / ".unfinished"
+    shutil.rmtree(unfinished, ignore_errors=True)
+    shutil.copytree(file.parent, unfinished / str(version))
+    config = (source / "config.pbtxt").read_text().replace(f'"{source.name}"', f'"{name}"', 1)
+    (unfinished / "config.pbtxt").write_text(config)
+    if known:
+        (unfinished / str(version)).rename(folder / str(version))
+        shutil.rmtree(unfinished)
+    else:
+        unfinished.rename(folder)
+    return f"{name}/{version}"
+
+
+def remove(name: str) -> None:
+    shutil.rmtree(added() / name)

@@ -1,0 +1,1 @@
+"""Charts as SVG, and the HTML reports of training and evaluation."""
