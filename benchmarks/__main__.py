@@ -7,7 +7,18 @@ from pathlib import Path
 
 os.environ["OMP_NUM_THREADS"] = "1"
 
-from benchmarks import accuracy, capture, drift, drill, passage, throughput, watching
+from benchmarks import (
+    accuracy,
+    calibration,
+    capture,
+    condition,
+    drift,
+    drill,
+    growth,
+    passage,
+    throughput,
+    watching,
+)
 from topline.inference.models import LocalModels
 
 real = Path(os.environ["TOPLINE_REAL_DATA"]) if os.environ.get("TOPLINE_REAL_DATA") else None
@@ -17,6 +28,9 @@ for name in [name for name in os.environ if name.startswith("TOPLINE_")]:
 
 BENCHMARKS = {
     "accuracy": lambda _: accuracy.run(LocalModels(), real),
+    "calibration": lambda _: calibration.run(real),
+    "condition": lambda _: condition.run(LocalModels(), real),
+    "growth": lambda _: growth.run(real),
     "passage": lambda _: passage.run(real),
     "throughput": throughput.run,
     "capture": lambda _: capture.run(LocalModels()),

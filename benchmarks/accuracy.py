@@ -2,17 +2,18 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
 import numpy as np
-from topline.estimators.weight import Estimate, starter
 
 from topline.arrays import Mask
 from topline.camera import Camera
 from topline.clips.footage import Footage
 from topline.clips.selection import within_budget
+from topline.estimators.model import Estimate
+from topline.estimators.starters import starter
 from topline.formats.passage import CameraOptions, read_passage
 from topline.inference.models import Models
 from topline.measuring import Measured, measure
@@ -38,7 +39,7 @@ def threshold_mask(footage: Footage, frame: int = 0) -> Mask:
 
 def weigh(footage: Footage, models: Models) -> Estimate | None:
     outcome = measure(footage, models).outcome
-    return starter().estimate(asdict(outcome.traits)) if isinstance(outcome, Measured) else None
+    return starter().estimate(outcome.traits) if isinstance(outcome, Measured) else None
 
 
 def simulated(models: Models, animals: int, first: int = FIRST_ANIMAL) -> dict[str, float]:
@@ -54,9 +55,9 @@ def simulated(models: Models, animals: int, first: int = FIRST_ANIMAL) -> dict[s
         outcome, body = measure(within_budget(passage.footage), models).outcome, passage.body
         if isinstance(outcome, Measured):
             traits = outcome.traits
-            got = traits.withers_height_m, traits.hip_height_m, traits.body_length_m
+            got = traits["withers_height_m"], traits["hip_height_m"], traits["body_length_m"]
             truth = body.withers_height_m, body.hip_height_m, body.length_m, body.weight_kg()
-            rows.append([(*got, starter().estimate(asdict(traits)).weight_kg), truth])
+            rows.append([(*got, starter().estimate(traits).value), truth])
     estimates, truths = np.array(rows).transpose(1, 0, 2)
     errors = np.abs(estimates / truths - 1)
     guesses = np.abs(np.median(truths, axis=0) / truths - 1)
@@ -71,7 +72,7 @@ def simulated(models: Models, animals: int, first: int = FIRST_ANIMAL) -> dict[s
         ("calf", np.array(maturities) < 0.45),
     ):
         figures[f"{name} dice"] = np.array(dices)[members, 0].mean()
-    covered = np.abs(np.log(estimates / truths)[:, 3]) < np.log(starter().spread)
+    covered = np.abs(np.log(estimates / truths)[:, 3]) < starter().half_width
     return figures | {"inside interval": covered.mean(), "refused": 1 - len(rows) / animals}
 
 
@@ -95,7 +96,7 @@ def repeatability(
                 rig,
             )
             if estimate := weigh(within_budget(walk(rng, body, scene).footage), models):
-                weights.append(estimate.weight_kg)
+                weights.append(estimate.value)
         departures.append(np.array(weights) / np.mean(weights) - 1)
     sizes = np.abs(np.concatenate(departures))
     cv = np.mean([each.std(ddof=1) for each in departures])
@@ -136,14 +137,14 @@ def turned_weights(footage: Footage, models: Models) -> list[float]:
         estimate = weigh(
             replace(footage, depth=np.ascontiguousarray(view), intrinsics=lens), models
         )
-        weights.append(estimate.weight_kg if estimate else float("nan"))
+        weights.append(estimate.value if estimate else float("nan"))
     return weights
 
 
 def holstein_frame_weights(folder: Path, models: Models) -> list[float]:
     names = [f"holstein-lane/{file.name}" for file in (folder / "overhead/holstein-lane").iterdir()]
     estimates = [weigh(real_footage(folder, name, models), models) for name in names]
-    return [estimate.weight_kg if estimate else float("nan") for estimate in estimates]
+    return [estimate.value if estimate else float("nan") for estimate in estimates]
 
 
 def run(models: Models, real: Path | None) -> Iterator[str]:

@@ -1,12 +1,12 @@
 """How soon is a change in a lane reported, and does a growing herd raise anything?"""
 
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import numpy as np
-from topline.estimators.weight import starter
 
 from topline.drift import WINDOW, Drift, Reading, find_drift, lane_readings
+from topline.estimators.starters import starter
 from topline.inference.models import Models
 from topline.measuring import Measured, measure
 from topline.simulator.anatomy import Body, build
@@ -46,9 +46,8 @@ class SimulatedLane:
             measurement = measure(walk(self._rng, body, scene, frames=2).footage, self._models)
             outcome, readings = measurement.outcome, lane_readings(measurement)
             if isinstance(outcome, Measured):
-                traits = asdict(outcome.traits)
-                reading = Reading(**readings, familiar=starter().is_familiar(traits))
-                yield reading, starter().estimate(traits).weight_kg
+                estimate = starter().estimate(outcome.traits)
+                yield Reading(**readings, familiar=estimate.familiar), estimate.value
             else:
                 yield Reading(**readings, refusal=outcome.reason), np.nan
 

@@ -86,7 +86,9 @@ class _Farms:
 
 def _count(platform: Platform) -> int | None:
     with suppress(psycopg.OperationalError):
-        return int(platform.sql("SELECT count(*) FROM topline.estimates")[0]["count"])
+        return int(
+            platform.sql("SELECT count(*) FROM topline.estimates WHERE scale IS NULL")[0]["count"]
+        )
     return None
 
 

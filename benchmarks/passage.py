@@ -12,17 +12,21 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks.accuracy import FIRST_ANIMAL, real_footage, weigh
+from benchmarks.accuracy import FIRST_ANIMAL, real_footage
 from benchmarks.timing import median_s
 from topline.camera import Camera
 from topline.clips import clip_file
 from topline.clips.clip import Clip
 from topline.clips.footage import Footage
+from topline.estimators.estimating import estimate, uncalibrated
+from topline.estimators.quantities import Scale
 from topline.inference.models import LocalModels, Models
+from topline.measuring import Measured, measure
 from topline.simulator.anatomy import build
 from topline.simulator.animal import draw_animal
 from topline.simulator.passage import scene_for, walk
 from topline.simulator.scene import draw_rig
+from topline.views import View
 
 
 def simulated_passage(
@@ -50,7 +54,9 @@ def paper_frame_s() -> float:
 
 def from_bytes(data: bytes, models: Models) -> None:
     clip = clip_file.decode(data)
-    if not (clip.id and weigh(clip.footage, models)):
+    outcome = measure(clip.footage, models).outcome
+    starters = uncalibrated(View.TOP, None), uncalibrated(View.TOP, Scale.DAIRY)
+    if not (clip.id and isinstance(outcome, Measured) and estimate([outcome.traits], *starters)):
         raise ValueError("a refusal does less work than a weight, so it cannot be timed for one")
 
 

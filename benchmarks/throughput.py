@@ -107,6 +107,7 @@ def run(folder: Path) -> Iterator[str]:
         yield f"a measure worker: {sum(sizes):.0f} MB resident, parent and child together"
         (row,) = platform.sql(
             "SELECT (pg_total_relation_size('topline.passages')"
+            " + pg_total_relation_size('topline.traits')"
             " + pg_total_relation_size('topline.estimates')) / count(*) AS rows,"
             " avg(stored_bytes) / 1e6 AS files FROM topline.passages"
         )

@@ -1,1 +1,1 @@
-"""The HTTP API, through which farms push clips and collect receipts."""
+"""The HTTP service: ingest for capture boxes, pages for people, and REST and ICAR for programs."""

@@ -3,25 +3,41 @@
 from pathlib import Path
 
 import uvicorn
-from fastapi import FastAPI, Request
-from fastapi.responses import JSONResponse
-from pydantic import ValidationError
+from fastapi import FastAPI, Response
 
-from topline.clips.queue import ClipQueue, TryLaterError
-from topline.errors import BadInputError, UnavailableError, first_problem
+from topline.clips.queue import ClipQueue
+from topline.clips.store import ClipStore
+from topline.errors import BadInputError
 from topline.network import is_loopback
 from topline.settings import Settings
-from topline_api import ingest
+from topline_api import icar, ingest, rest
 from topline_api.context import Platform, Servers
+from topline_api.failures import answer_failures
+from topline_api.pages import accounts, animals, calibration, farms, lists, passages
+from topline_api.pages import settings as settings_pages
+from topline_api.rendering import STYLE
 from topline_db.database import Database
+
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; style-src 'self'; img-src 'self' data:; "
+    "form-action 'self'; frame-ancestors 'none'; base-uri 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
 
 
 def create_app(settings: Settings) -> FastAPI:
     # The stock documentation pages would load their scripts from a CDN.
     app = FastAPI(title="Topline", docs_url=None, redoc_url=None)
     database = Database(settings.database, connections=8, wait_s=3)
-    app.state.servers = Servers(ClipQueue(settings.redis), database)
-    app.include_router(ingest.router)
+    store = ClipStore(settings.store_url)
+    app.state.servers = Servers(ClipQueue(settings.redis), database, store, settings)
+    for calls in (ingest, rest, icar):
+        app.include_router(calls.router)
+    for pages in (accounts, farms, animals, passages, lists, calibration, settings_pages):
+        app.include_router(pages.router, include_in_schema=False)
+    answer_failures(app)
 
     @app.get("/health")
     def health(platform: Platform) -> dict[str, bool]:
@@ -31,17 +47,9 @@ def create_app(settings: Settings) -> FastAPI:
         platform.queue.backlog()
         return {"ok": True}
 
-    @app.exception_handler(BadInputError)
-    @app.exception_handler(ValidationError)
-    async def bad_input(_: Request, error: Exception) -> JSONResponse:
-        problem = first_problem(error) if isinstance(error, ValidationError) else str(error)
-        return JSONResponse({"detail": problem}, 422)
-
-    @app.exception_handler(UnavailableError)
-    async def try_later(_: Request, error: UnavailableError) -> JSONResponse:
-        # An outage's own words may name hosts that are no business of the caller's.
-        why = str(error) if isinstance(error, TryLaterError) else "a server is down"
-        return JSONResponse({"detail": f"try later: {why}"}, 503, {"Retry-After": "5"})
+    @app.get("/style.css", include_in_schema=False)
+    async def style() -> Response:
+        return Response(STYLE, media_type="text/css")
 
     return app
 
@@ -59,6 +67,7 @@ def serve(
         port=port,
         ssl_certfile=certificate,
         ssl_keyfile=key,
+        headers=list(_HEADERS.items()),
         access_log=False,
         server_header=False,
         log_config=None,

@@ -10,6 +10,8 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from starlette.requests import ClientDisconnect
 
 from topline.clips.queue import ClipQueue
+from topline.clips.store import ClipStore
+from topline.settings import Settings
 from topline_db import devices
 from topline_db.database import Database
 
@@ -21,6 +23,8 @@ _SLOWEST_UPLOAD_S = 300
 class Servers:
     queue: ClipQueue
     database: Database
+    store: ClipStore
+    settings: Settings
 
 
 async def _servers(request: Request) -> Servers:
@@ -39,10 +43,14 @@ def _device(
     if device is None:
         problem = "the token is wrong or revoked; topline device add makes a new one"
         raise HTTPException(401, problem, {"WWW-Authenticate": "Bearer"})
-    if platform.queue.count_request(device.sender) > REQUESTS_PER_MINUTE:
+    check_rate(platform, device.sender)
+    return device
+
+
+def check_rate(platform: Servers, sender: str) -> None:
+    if platform.queue.count_request(sender) > REQUESTS_PER_MINUTE:
         problem = f"more than {REQUESTS_PER_MINUTE} requests in a minute"
         raise HTTPException(429, problem, {"Retry-After": "30"})
-    return device
 
 
 Device = Annotated[devices.Device, Depends(_device)]

@@ -53,5 +53,7 @@ def starters(animals: Annotated[int, Option(min=30, max=100_000)] = 1000) -> Non
 
     scored = [(view, scale) for view in (View.TOP, View.RUMP) for scale in Scale]
     for view, scale in [(View.TOP, None), *(s for s in scored if s[1] is not Scale.NEW_ZEALAND)]:
-        model = fit(simulate_examples(animals * 2 // 5 if scale else animals, view, scale), scale)
+        model = fit(
+            simulate_examples(animals * 2 // 5 if scale else animals, view, scale), view, scale
+        )
         file_of(view, scale).write_text(model.model_dump_json(exclude_none=True) + "\n")

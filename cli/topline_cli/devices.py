@@ -1,28 +1,17 @@
 """`topline device`: the capture boxes that may send, and how they are."""
 
-import json
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option, Typer
 
-from topline.errors import UnavailableError
 from topline_cli import output
-from topline_cli.connection import transaction
+from topline_cli.connection import on_farm, transaction
 
 if TYPE_CHECKING:
     from topline_db.devices import Report
 
 app = Typer(help="Add, list and revoke capture boxes.")
 Farm = Annotated[str, Option(metavar="NAME")]
-
-_LANE = """
-[[lane]]
-name = {name}
-source = {source}
-# serial = "012345678901"  # needed when the box has several cameras
-# [lane.reader]
-# port = "/dev/ttyUSB0"    # or "socket://192.168.1.50:4001"
-"""
 
 
 @app.command()
@@ -35,31 +24,11 @@ def add(
 ) -> None:
     """Add a capture box, and print its config. The token in it is not shown again."""
     from topline import settings
-    from topline.clips.clip import check_name
-    from topline_db import devices, farms
+    from topline_db import devices
 
-    def quoted(text: str) -> str:
-        return json.dumps(text, ensure_ascii=False)
-
-    given, lanes = settings.load(), [check_name("lane", each) for each in lane or [name]]
-    pinned = given.api_certificate.read_text() if given.api_certificate else None
-    with transaction() as db:
-        if given.api_url is None:
-            raise UnavailableError("the API's address is not known; set TOPLINE_API_URL")
-        owner = farms.named(db, farm)
-        token = devices.add(db, owner, name)
-    print("# Save as /etc/topline/capture.toml on the box, readable by the agent's user alone.")
-    for key, value in {
-        "url": given.api_url,
-        "token": token,
-        "farm": owner.name,
-        "spool": spool,
-    }.items():
-        print(f"{key} = {quoted(value)}")
-    if pinned:
-        print(f'certificate = """\n{pinned}"""')
-    for each in lanes:
-        print(_LANE.format(name=quoted(each), source=quoted(source)), end="")
+    with on_farm(farm) as (db, owner):
+        config = devices.enrol(db, settings.load(), owner, name, lane or [name], source, spool)
+    print(config, end="")
 
 
 @app.command()

@@ -40,7 +40,8 @@ def up(
             )
         )
     stop_with = "topline down" if detach else "Ctrl-C"
-    print(f"Topline is up in {settings.home()}. Stop it with {stop_with}.", flush=True)
+    print(f"Topline is up in {settings.home()}. Stop it with {stop_with}.")
+    print(f"Its pages are at {settings.load().api_url}", flush=True)
     if detach:
         return
     for ending in (signal.SIGTERM, signal.SIGHUP):

@@ -15,7 +15,7 @@ from psycopg.types.json import Jsonb
 from psycopg_pool import ConnectionPool
 from pydantic_core import to_json
 
-from topline.errors import UnavailableError
+from topline.errors import BadInputError, UnavailableError
 
 _QUERIES = Path(__file__).with_name("queries")
 # Tables are missing until a migration or a restore ends, and a standby takes no writes.
@@ -95,6 +95,8 @@ class Database:
         try:
             with self._pool.connection() as connection:
                 yield Transaction(connection)
+        except psycopg.DataError as error:  # such as text with a NUL in it
+            raise BadInputError(str(error).splitlines()[0]) from error
         except _OUTAGES as error:
             raise UnavailableError(f"PostgreSQL: {str(error).splitlines()[0]}") from error
 

@@ -25,7 +25,7 @@ def build_rump(
 ) -> tuple[Back, Floor]:
     """From the pins to the last ribs, and the imagined floor that its heights are above."""
     depth_m = depth * np.float32(depth_scale_m)
-    mask = mask & ~_flying(depth_m)
+    mask = mask & ~_flying(depth_m) & ~_speckled(depth_m)
     floor = _first_level(depth_m, mask, lens)
     for last in (False, False, True):
         surface = lift(depth, depth_scale_m, mask, lens, floor, _POINTS if last else 5000)
@@ -41,6 +41,13 @@ def _flying(depth_m: Floats) -> Mask:
     """Pixels that hang between an edge and what lies behind it."""
     seen = np.where(depth_m > 0, depth_m, 99).astype(np.float32)
     return (depth_m > 0) & (seen - cv2.erode(seen, np.ones((5, 5), np.uint8)) > 0.08 * seen)
+
+
+def _speckled(depth_m: Floats) -> Mask:
+    """The corners of a time-of-flight camera's view, where such depth as there is is wild."""
+    rows, columns = np.ogrid[-1 : 1 : depth_m.shape[0] * 1j, -1 : 1 : depth_m.shape[1] * 1j]
+    holes = cv2.blur((depth_m == 0).astype(np.float32), (15, 15))
+    return np.asarray((holes > 0.15) & (rows**2 + columns**2 > 0.9))
 
 
 def _first_level(depth_m: Floats, mask: Mask, lens: Intrinsics) -> Floor:

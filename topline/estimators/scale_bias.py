@@ -6,7 +6,7 @@ from topline.arrays import Floats
 
 WINDOW = 50
 _RECENT, _FEWEST = 20, 8
-_BIAS, _STANDARD_ERRORS = 0.025, 3
+_BIAS, _STANDARD_ERRORS = 0.025, 3.5
 
 
 def scale_bias(camera_over_scale: Floats) -> str | None:

@@ -104,9 +104,9 @@ class Standing:
             wanted = self.targets.gain_kg_per_day
         if not weight:
             return None
-        if wanted and weight.change is not None and weight.margin is not None:
-            if weight.change + margins * weight.margin < wanted:
-                return f"Gaining {self._mass(weight.change, 2)} a day, for {self._mass(wanted, 2)}."
+        gain, margin = weight.change, weight.margin or 0
+        if wanted and gain is not None and gain + margins * margin < wanted:
+            return f"Gaining {self._mass(gain, 2)} a day, against {self._mass(wanted, 2)}."
         due_kg = self.born_on and self.targets.heifer_kg(self.born_on, max(self.weights))
         if self.heifer and due_kg and weight.high < 0.95 * due_kg:
             return f"{self._mass(weight.value)}, where her age calls for {self._mass(due_kg)}."

@@ -42,7 +42,7 @@ def parse_day(text: str, order: DateOrder, time_zone: str = "UTC") -> date:
     try:
         # The parser fills in whatever is missing, which two different defaults bring to light.
         first, second = (
-            parser.parse(text[:60], datetime(year, month, month), dayfirst=day_first)  # noqa: DTZ001
+            parser.parse(text[:60], default=datetime(year, month, month), dayfirst=day_first)  # noqa: DTZ001
             for year, month in ((2000, 1), (2004, 3))
         )
         if first == second and (either_way or not re.fullmatch(r"\d{6}", text)):

@@ -83,9 +83,7 @@ def fit(
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=1e-4)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, steps, pct_start=0.1)
     losses = []
-    for step in track(
-        range(1, steps + 1), "Training", console=Console(stderr=True), transient=True
-    ):
+    for step in track(range(1, steps + 1), "Training"):
         chosen = examples[rng.integers(len(examples), size=batch)]
         layers = torch.from_numpy(np.stack([_augmented(example, rng) for example in chosen]))
         heights, cover = layers.to(device).chunk(2, dim=1)

@@ -28,6 +28,8 @@ CURVES = (
     "short_rib_hollow_broad",
     "roughness_mm",  # so that a sharp, noisy camera does not read as a bony cow
 )
+FROM_ABOVE = "sacral_visibility_mm", "sacral_ligament_hollow_broad"
+"""From 3 m each curve is noisier, so more of them are averaged."""
 SPREAD, POINTS = 1.22, {Scale.DAIRY: 0.8, Scale.US_BEEF: 2.2}
 """Assumptions, not fits. For weight a 12% SD, the worst published for small farms' unseen animals.
 
@@ -58,8 +60,9 @@ def simulate_examples(animals: int, view: View, scale: Scale | None) -> Examples
     return Examples.of(rows, labels, [str(at) for at in range(len(rows))])
 
 
-def fit(examples: Examples, scale: Scale | None) -> Model:
-    design = Design.of(Task(scale, CURVES if scale else SIZES), examples)
+def fit(examples: Examples, view: View, scale: Scale | None) -> Model:
+    curves = CURVES + FROM_ABOVE * (view is View.TOP)
+    design = Design.of(Task(scale, curves if scale else SIZES), examples)
     line = ridge(design, stiffness=1 if scale else 1e-6)
     if scale:  # a plain fit pulls thin and fat cows towards the mean, and they are the ones to find
         centre = design.targets.mean()

@@ -1,0 +1,1 @@
+"""The herd pages. They are plain HTML and forms, with no script."""
