@@ -5,7 +5,7 @@ PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint const
 .PHONY: setup demo test lint benchmarks pins programs
 
 setup: .venv/everything .venv/tools
-	@sh scripts/install-programs.sh prometheus prometheus-alertmanager chromium git curl wget
+	@sh scripts/install-programs.sh prometheus prometheus-alertmanager chromium libgl1 libegl1 libgomp1 git curl wget
 	@if [ "$$(uname)" = Linux ]; then $(BIN)/python -m topline_cli.stack.triton_server; fi
 
 demo: .venv/base
@@ -37,7 +37,7 @@ programs:
 	touch $@
 
 .venv/everything: .venv/base
-	$(PIP) --editable '.[camera,s3,train,dev]'
+	$(PIP) --editable '.[camera,clouds,s3,train,dev]'
 	touch $@
 
 # For the tests of the Compose files, which are skipped without these two programs.

@@ -80,9 +80,16 @@ def depth_picture(footage: Footage, frame: int, mask: Mask) -> Image:
         )
         np.copyto(picture[box], relief, where=mask[box][..., None])
     picture = cv2.bitwise_and(picture, picture, mask=(depth > 0).view(np.uint8))
-    outline, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    cv2.drawContours(picture, outline, -1, _AMBER, 1, cv2.LINE_AA)
-    return np.asarray(picture, np.uint8)
+    return outlined(np.asarray(picture, np.uint8), mask)
+
+
+def outlined(picture: Image, *masks: Mask | None) -> Image:
+    """Draws on the picture itself."""
+    for mask in masks:
+        if mask is not None:
+            outline, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, 2)
+            cv2.drawContours(picture, outline, -1, _AMBER, 1, cv2.LINE_AA)
+    return picture
 
 
 def captioned(picture: Image, paragraphs: list[str]) -> Image:

@@ -13,7 +13,7 @@ from topline.settings import Settings
 from topline_api import icar, ingest, rest
 from topline_api.context import Platform, Servers
 from topline_api.failures import answer_failures
-from topline_api.pages import accounts, animals, calibration, farms, lists, passages
+from topline_api.pages import accounts, animals, calibration, farms, images, lists, passages
 from topline_api.pages import settings as settings_pages
 from topline_api.rendering import STYLE
 from topline_db.database import Database
@@ -35,7 +35,7 @@ def create_app(settings: Settings) -> FastAPI:
     app.state.servers = Servers(ClipQueue(settings.redis), database, store, settings)
     for calls in (ingest, rest, icar):
         app.include_router(calls.router)
-    for pages in (accounts, farms, animals, passages, lists, calibration, settings_pages):
+    for pages in (accounts, farms, animals, passages, images, lists, calibration, settings_pages):
         app.include_router(pages.router, include_in_schema=False)
     answer_failures(app)
 

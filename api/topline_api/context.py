@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
@@ -11,6 +12,7 @@ from starlette.requests import ClientDisconnect
 
 from topline.clips.queue import ClipQueue
 from topline.clips.store import ClipStore
+from topline.inference.models import Models, open_models
 from topline.settings import Settings
 from topline_db import devices
 from topline_db.database import Database
@@ -25,6 +27,10 @@ class Servers:
     database: Database
     store: ClipStore
     settings: Settings
+
+    @cached_property
+    def models(self) -> Models:
+        return open_models(self.settings.triton_address)
 
 
 async def _servers(request: Request) -> Servers:

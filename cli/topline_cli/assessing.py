@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 from topline.errors import BadInputError
 from topline.estimators.estimating import Versioned, uncalibrated
@@ -12,20 +13,41 @@ from topline.formats.passage import CameraOptions
 from topline.inference import backbones, repository
 from topline.inference.models import LocalModels
 from topline.measuring import Measured
+from topline.photos.card import Card, Source
 from topline.views import View
 
 
 class Assessor:
-    def __init__(self, options: CameraOptions, scale: Scale, folders: list[Path]) -> None:
+    def __init__(
+        self,
+        options: CameraOptions,
+        scale: Scale,
+        folders: list[Path],
+        landmarks: Literal["network", "fpfh"] = "network",
+    ) -> None:
+        self.landmarks = landmarks
         self._scale, self.folders = scale, [Folder(each) for each in folders]
         self._trained = {
             bool(each.model.scale): (each, folder.path.resolve().name)
             for folder in self.folders
             for each in folder.load()
         }
+        self.card = next(filter(None, (each.card() for each in self.folders)), None)
         views = [each.view for each, _ in self._trained.values()]
-        self.options = replace(options, view=options.view or next(iter(views), None))
+        self.options = replace(
+            options, view=options.view or next(iter(views), None), colour=bool(self.card)
+        )
         self.models = LocalModels(*(each.repository for each in self.folders), repository.added())
+
+    def card_for(self, source: Source) -> Card:
+        if self.card is None:
+            raise BadInputError(
+                "a colour, false-colour or 8-bit picture holds no depth, and no photo model ships; "
+                "run topline train image LABELS.csv --out DIR, and add --model DIR"
+            )
+        if self.card.source != source:
+            raise BadInputError(f"the model learnt from {self.card.source}; train one on {source}")
+        return self.card
 
     def estimators(
         self, outcome: Measured, view: View, segmenter_version: str

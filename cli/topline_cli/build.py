@@ -10,6 +10,7 @@ from topline.errors import needs_extra
 
 app = Typer(help="Make the shipped models again, from the simulator alone.")
 Out = Annotated[Path, Option(metavar="FILE")]
+Repository = Annotated[Path, Option(metavar="DIR", help="A model repository.")]
 
 
 @app.command()
@@ -57,3 +58,46 @@ def starters(animals: Annotated[int, Option(min=30, max=100_000)] = 1000) -> Non
             simulate_examples(animals * 2 // 5 if scale else animals, view, scale), view, scale
         )
         file_of(view, scale).write_text(model.model_dump_json(exclude_none=True) + "\n")
+
+
+@app.command()
+def side_landmarks(
+    out: Repository,
+    animals: Annotated[int, Option(min=2, max=20_000)] = 4000,
+    steps: Annotated[int, Option(min=20)] = 8000,
+) -> None:
+    """Train the network that finds landmarks from the side."""
+    with needs_extra("training", "train"):
+        from topline.training.side_landmarks import build
+
+    build(animals, steps, out)
+
+
+@app.command()
+def kd_network(
+    out: Repository,
+    animals: Annotated[int, Option(min=10, max=5000)] = 400,
+    steps: Annotated[int, Option(min=30)] = 3000,
+    shapenet: Annotated[Path | None, Option(metavar="DIR", help="Else generated shapes.")] = None,
+) -> None:
+    """Train the Kd-network that tells cattle from other clusters, and show what transfer gains."""
+    with needs_extra("training", "train"):
+        from topline.training.kd_network import build
+
+    for name, accuracy in build(animals, steps, out, shapenet).items():
+        print(f"{name}: {accuracy:.1%}")
+
+
+@app.command()
+def fpfh_templates(animals: Annotated[int, Option(min=1, max=1000)] = 40) -> None:
+    """Describe the landmarks of simulated animals for --landmarks fpfh, and save them in place."""
+    import json
+
+    from topline.simulator.sides import any_side
+
+    with needs_extra("point clouds", "clouds"):
+        from topline.clouds import fpfh
+
+    sides = map(any_side, range(animals))
+    templates = [fpfh.templates_of(each.cloud(each.mask), each.landmarks) for each in sides]
+    fpfh.TEMPLATES.write_text(json.dumps(templates, separators=(",", ":")) + "\n")

@@ -67,3 +67,28 @@ def segmenter(
     with output.progress("Training") as say:
         lines = tuning.compare(outlines, chosen, sized, steps, folds or len(outlines.animals), say)
     show(lines, as_json)
+
+
+@app.command()
+def image(
+    labels: options.Labels,
+    names: Annotated[
+        list[str] | None, Option("--model", metavar="NAME", help="Repeat; else auto.")
+    ] = None,
+    modalities: Annotated[list[str] | None, Option("--modality", help="Repeat; else rgb.")] = None,
+    folds: Annotated[int, Option(min=2)] = 5,
+    epochs: options.Epochs = None,
+    from_scratch: options.FromScratch = False,
+    report: Report = None,
+    camera: options.CameraName = None,
+    intrinsics: options.IntrinsicsText = None,
+    view: options.ViewName = None,
+    as_json: options.Json = False,
+) -> None:
+    """Compare image models by modality, split by animal, and by farm if the table has that column."""
+    from topline_cli import image_runs
+    from topline_cli.evaluations import show
+
+    plans = image_runs.plans_of(names or ["auto"], modalities or ["rgb"], epochs, from_scratch)
+    given = options.camera_options(camera, intrinsics, None, None, view=view)
+    show(image_runs.evaluate(*image_runs.read(labels, plans, given), folds, None, report), as_json)

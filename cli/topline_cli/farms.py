@@ -1,9 +1,11 @@
 """`topline farm`: the farms that clips can be sent for."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option, Typer
 
+from topline.errors import BadInputError
 from topline_cli import output
 from topline_cli.connection import on_farm, transaction
 
@@ -67,3 +69,30 @@ def digest(
     with on_farm(name) as (db, farm):
         farms.set_digest(db, farm, email or [], webhook)
     print(f"The digest of {output.plain(farm.name)} is {'on' if email or webhook else 'off'}.")
+
+
+@app.command()
+def image_model(
+    name: str,
+    folder: Annotated[Path | None, Argument(metavar="[DIR]", help="Without it, off.")] = None,
+) -> None:
+    """Switch on a model from topline train image, for the farm's colour clips or its photos."""
+    from topline.estimators.folder import Folder
+    from topline.inference import repository
+    from topline.photos import finding
+    from topline_cli.models import export
+    from topline_db import image_models
+
+    card = folder and Folder(folder).card()
+    if folder and card:
+        if card.modality and card.name not in repository.names(repository.added()):
+            repository.add(Folder(folder).repository / card.name, card.name)
+        if needed := [finding.DETECTOR, finding.OUTLINER] * (card.source == "photos"):
+            export(needed)
+        if "segmented" in str(card.modality):
+            export([finding.SEGMENTER])
+    elif folder:
+        raise BadInputError(f"{folder} holds no image model; see topline train image")
+    with on_farm(name) as (db, farm):
+        image_models.switch(db, farm.id, card or None)
+    print(f"It now serves the farm's {card.source}." if card else "Image models are off.")

@@ -14,6 +14,7 @@ from topline_cli import (
     demo,
     devices,
     evaluate,
+    explain,
     farms,
     grafana,
     imports,
@@ -36,7 +37,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (measure, demo, running, status, send, imports, backups, services):
+for commands in (measure, explain, demo, running, status, send, imports, backups, services):
     app.add_typer(commands.app)
 app.add_typer(calibrations.reprocessing)
 app.add_typer(imports.history, name="imports")

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Exit, Option, Typer
 
@@ -24,6 +24,7 @@ def measure(
     model: Annotated[
         list[Path] | None, Option(metavar="DIR", help="From topline train. Repeat for several.")
     ] = None,
+    landmarks: Annotated[Literal["network", "fpfh"], Option(help="For clouds.")] = "network",
     masks: Annotated[Path | None, Option(metavar="DIR", help="Write every frame's mask.")] = None,
     picture: Annotated[
         Path | None,
@@ -38,7 +39,9 @@ def measure(
     given = options.camera_options(camera, intrinsics, camera_height, depth_scale, view=view)
     reports = []
     with output.progress("Measuring") as say:
-        measurer = Measurer(Assessor(given, scale, model or []), masks, picture, len(paths), say)
+        measurer = Measurer(
+            Assessor(given, scale, model or [], landmarks), masks, picture, len(paths), say
+        )
         for path in paths:
             report = measurer.report(path)
             reports.append(report)

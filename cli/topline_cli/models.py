@@ -1,5 +1,6 @@
 """`topline models`: the models that this machine's workers and Triton can run."""
 
+import sys
 import tempfile
 from pathlib import Path
 from typing import Annotated
@@ -26,28 +27,36 @@ def models(context: Context) -> None:
 
 @app.command()
 def export(names: Annotated[list[str], Argument(metavar="NAME...")]) -> None:
-    """Download pretrained models: resnet50, densenet121, resnext50. Those present are skipped."""
-    from topline.inference import backbones, repository
+    """Download and export pretrained models, unless they are there already.
 
-    for name in options.among(names, list(backbones.WEIGHTS)):
+    Backbones: resnet50, densenet121, resnext50. For photos: detr, sam_box, sam_everything.
+    """
+    from topline.inference import backbones, repository
+    from topline.photos import finding
+
+    known = [*backbones.WEIGHTS, finding.DETECTOR, finding.OUTLINER, finding.SEGMENTER]
+    for name in options.among(names, known):
         if name in repository.names(repository.added()):
             continue
         with needs_extra("exporting models", "train"):
+            from topline.training.finders import export_finder
             from topline.training.pretrained import export_backbone
-        with tempfile.TemporaryDirectory() as scratch, output.progress(f"Exporting {name}"):
-            export_backbone(name, Path(scratch))
-            print(f"Added {repository.add(Path(scratch, name), name)}.")
+        print(f"Exporting {name} into {repository.added()} (once)", file=sys.stderr)
+        with tempfile.TemporaryDirectory() as scratch:
+            (export_backbone if name in backbones.WEIGHTS else export_finder)(name, Path(scratch))
+            repository.add(Path(scratch, name), name)
 
 
 @app.command()
 def add(folder: Annotated[Path, Argument(metavar="DIR", help="From topline train.")]) -> None:
-    """Add a trained segmenter or image model. A segmenter is then used for every farm."""
+    """Add a fine-tuned segmenter, which is then used for every farm."""
     from topline.estimators.folder import Folder
     from topline.inference import repository
+    from topline.inference.segmenter import TUNED
 
     source = Folder(folder).repository
-    if not (names := sorted(repository.names(source))):
-        raise BadInputError(f"{folder} holds no segmenter or image model; see topline train")
+    if not (names := [name for name in repository.names(source) if name.endswith(TUNED)]):
+        raise BadInputError(f"{folder} holds no segmenter; see topline train segmenter")
     for name in names:
         print(f"Added {repository.add(source / name, name)}.")
     print("topline reprocess moves stored clips and calibrations over to it.")

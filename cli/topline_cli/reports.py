@@ -5,21 +5,29 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 
 from topline import pictures
 from topline.arrays import Image
+from topline.body.refusal import RefusalError
 from topline.body.traits import Traits
 from topline.clips.footage import Footage
-from topline.errors import BadInputError
-from topline.estimators.estimating import NOTHING, estimate
-from topline.formats.passage import read_passage
+from topline.errors import BadInputError, needs_extra
+from topline.estimators.estimating import NOTHING, Versioned, estimate
+from topline.formats import clouds
+from topline.formats.passage import read_passage, read_side_cloud
+from topline.formats.photo import is_photo, read_photo, upright_size
 from topline.inference.segmenter import Segmentation, look_closer
 from topline.measuring import Measured, Refused, measure
+from topline.photos.card import Source
+from topline.photos.finding import DETECTOR, OUTLINER, find_subject, is_drawing
+from topline.photos.subject import Subject, of_clip
 from topline.views import View
 from topline_cli import output
 from topline_cli.assessing import Assessor
 from topline_cli.drawings import Drawings
+from topline_cli.models import export
 
 Report = dict[str, Any]
 _NO_TRAITS = dict.fromkeys([*(trait.name for trait in fields(Traits)), "chest_depth_m"])
@@ -47,7 +55,10 @@ class Measurer:
         self._done += 1
         blank = {"path": path, "status": "unreadable"} | _BLANK
         try:
-            found, draw = self._depth(Path(path))
+            read = self._photo if is_photo(Path(path)) else self._depth
+            found, draw = (self._cloud if Path(path).suffix.lower() in clouds.SUFFIXES else read)(
+                Path(path)
+            )
             if self._picture:
                 named = self._picture / f"{Path(path).resolve().stem}.png"
                 picture = draw(_headline(blank | found))
@@ -61,7 +72,45 @@ class Measurer:
         footage = read_passage(path, self._assessor.options, models, self._watch).footage
         measurement = measure(footage, models)
         found = self._found(measurement.outcome, footage.view, measurement.segmenter_version)
+        if self._assessor.card and found["status"] == "measured":
+            numbers = self._by_image("clips", of_clip(footage, measurement))
+            found |= {name: value for name, value in numbers.items() if value is not None}
         return found, lambda headline: pictures.draw(footage, measurement, headline)
+
+    def _photo(self, path: Path) -> tuple[Report, Callable[[str], Image]]:
+        self._assessor.card_for("photos")
+        colour = read_photo(path)
+        try:
+            subject = self._outline(path, colour)
+            found = {"status": "measured"} | self._by_image("photos", subject)
+            pictures.outlined(colour, subject.mask, subject.marker)
+        except RefusalError as refusal:
+            found = {"status": "refused", "reason": str(refusal)}
+        return found, lambda headline: pictures.captioned(colour, [found.get("reason", headline)])
+
+    def _outline(self, path: Path, colour: Image) -> Subject:
+        if not is_drawing(colour):
+            export([DETECTOR, OUTLINER])
+        subject = find_subject(colour, self._assessor.models)
+        if self._masks:
+            full_size = cv2.resize(subject.mask.view(np.uint8) * 255, upright_size(path)) > 127
+            self._drawings.save(self._masks / f"{path.stem}.png", full_size.view(np.uint8) * 255)
+        return subject
+
+    def _by_image(self, source: Source, subject: Subject) -> Report:
+        card = self._assessor.card_for(source)
+        row = card.inputs(subject, self._assessor.models)
+        return estimate([row], Versioned(card.regression, card.name))[0]
+
+    def _cloud(self, path: Path) -> tuple[Report, Callable[[str], Image]]:
+        points = read_side_cloud(path, self._assessor.options)
+        with needs_extra("point clouds", "clouds"):
+            from topline.clouds.picture import draw
+            from topline.measuring.side import measure_cloud
+
+        cloud = measure_cloud(points, self._assessor.models, self._assessor.landmarks)
+        found = self._found(cloud.outcome, View.SIDE, cloud.version)
+        return found, lambda headline: draw(points, cloud.animal, found.get("reason", headline))
 
     def _found(self, outcome: Measured | Refused, view: View, version: str) -> Report:
         if isinstance(outcome, Refused):

@@ -64,3 +64,32 @@ def segmenter(
     )
     if after <= before:
         print("The shipped segmenter is as good; there is no reason to use this one.")
+
+
+@app.command()
+def image(
+    labels: options.Labels,
+    out: Out,
+    model: Annotated[str, Option(metavar="NAME", help="As topline evaluate names it.")] = "auto",
+    modality: options.ModalityName = "rgb",
+    epochs: options.Epochs = None,
+    from_scratch: options.FromScratch = False,
+    camera: options.CameraName = None,
+    intrinsics: options.IntrinsicsText = None,
+    view: options.ViewName = None,
+) -> None:
+    """Fit weight to photos, masks or colour clips, in a table with path, animal and weight_kg.
+
+    A network that was stopped goes on from its last epoch.
+    """
+    from topline.training.image_models import NETWORKS
+    from topline_cli import image_runs
+    from topline_cli.evaluations import show
+
+    plans = image_runs.plans_of([model], [modality], epochs, from_scratch)
+    given = options.camera_options(camera, intrinsics, None, None, view=view)
+    pictures, (plan,) = image_runs.read(labels, plans, given)
+    out.mkdir(parents=True, exist_ok=True)
+    if plan.architecture not in NETWORKS:
+        show(image_runs.evaluate(pictures, [plan], 5, 5, out / "image.html"), False)
+    print(f"Saved {image_runs.train(pictures, plan, out)}, in {output.plain(out)}.")

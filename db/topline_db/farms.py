@@ -22,11 +22,10 @@ class Farm:
     name: str
     time_zone: str
     targets: Targets
-    image_model: str | None = None
 
     @classmethod
     def of(cls, row: dict[str, Any]) -> "Farm":
-        return cls(**row | {"targets": Targets(**row["targets"])})
+        return cls(row["id"], row["name"], row["time_zone"], Targets(**row["targets"]))
 
     @property
     def today(self) -> date:

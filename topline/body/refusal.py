@@ -16,6 +16,12 @@ class Reason(StrEnum):
     TOO_FAR = "too_far"
     TOO_COARSE = "too_coarse"
     NO_BONES = "no_bones"
+    NO_FLANK = "no_flank"
+    FLANK_CUT_OFF = "flank_cut_off"
+    SPARSE = "sparse"
+    NO_SUBJECT = "no_subject"
+    SUBJECT_CUT_OFF = "subject_cut_off"
+    NO_MARKER = "no_marker"
 
     def in_words(self, detail: str = "") -> str:
         what, advice = _WORDS[self]
@@ -57,6 +63,18 @@ _WORDS = {
         "the hooks and pins cannot be made out",
         "look down on the rump of a grown animal, from straight above its spine",
     ),
+    Reason.NO_FLANK: ("no cattle in the cloud", "scan one standing animal from the side"),
+    Reason.FLANK_CUT_OFF: (
+        "no whole animal from pins to shoulder and from back to feet",
+        "scan from further away, with nothing touching it",
+    ),
+    Reason.SPARSE: (
+        "the cloud is too sparse or noisy",
+        "scan from nearer, out of the sun and dust",
+    ),
+    Reason.NO_SUBJECT: ("no cattle in the picture", "fill it with one animal, from the side"),
+    Reason.SUBJECT_CUT_OFF: ("the animal is cut off by the picture's edge", "step back"),
+    Reason.NO_MARKER: ("no marker on the animal", "put the round sticker flat on its flank"),
     Reason.TOO_FAR: ("too far away for a rump view", "use the top view, or come within a metre"),
     Reason.TOO_COARSE: (
         "the depth is too coarse to score condition",

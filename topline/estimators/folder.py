@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 from pydantic import ValidationError
 
@@ -11,7 +11,10 @@ from topline.body import traits
 from topline.errors import BadInputError, first_problem
 from topline.estimators.model import Model
 from topline.estimators.predictors import Plain
+from topline.photos.card import Card
 from topline.views import View
+
+Stored = TypeVar("Stored", bound=Plain)
 
 
 class Trained(Plain, frozen=True):
@@ -41,14 +44,21 @@ class Folder:
         file = self.path / f"{trained.model.quantity.name}.json"
         durable.write(file, trained.model_dump_json().encode())
 
+    def save_card(self, card: Card) -> None:
+        durable.write(self.path / "image.json", card.model_dump_json().encode())
+
     def load(self) -> list[Trained]:
-        files = [
-            file for name in ("weight_kg", "bcs") if (file := self.path / f"{name}.json").exists()
-        ]
-        if not (files or self.repository.is_dir()):
+        found = [each for name in ("weight_kg", "bcs") if (each := self._read(name, Trained))]
+        if not (found or self.card() or self.repository.is_dir()):
             raise BadInputError(f"{self.path} holds no model; give the --out of a topline train")
+        return found
+
+    def card(self) -> Card | None:
+        return self._read("image", Card)
+
+    def _read(self, name: str, kind: type[Stored]) -> Stored | None:
+        file = self.path / f"{name}.json"
         try:
-            return [Trained.model_validate_json(file.read_bytes()) for file in files]
+            return kind.model_validate_json(file.read_bytes()) if file.exists() else None
         except ValidationError as error:
-            problem = first_problem(error)
-            raise BadInputError(f"{self.path} is damaged or too new ({problem})") from error
+            raise BadInputError(f"{file} is damaged or too new ({first_problem(error)})") from error

@@ -8,12 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
+from topline.arrays import Floats
 from topline.camera import Camera, Intrinsics
 from topline.clips import clip_file
 from topline.clips.clip import Clip, could_be_capture_time
 from topline.clips.footage import Footage, check_mounting
 from topline.clips.selection import FRAMES, BestFrames, frame_score, within_budget
-from topline.errors import BadInputError
+from topline.errors import BadInputError, needs_extra
+from topline.formats import clouds
 from topline.formats.frame import MILLIMETRE_M, Frame
 from topline.formats.paths import check_file, read_frames
 from topline.inference.models import Models
@@ -73,6 +75,11 @@ class Passage:
 def read_passage(
     path: Path, options: CameraOptions, models: Models, watch: Watcher | None = None
 ) -> Passage:
+    if path.suffix.lower() in clouds.SUFFIXES:
+        points = read_side_cloud(path, options)
+        with needs_extra("point clouds", "clouds"):
+            from topline.measuring.side import as_footage
+        return Passage(as_footage(points, models), None)
     try:
         if path.suffix.lower() == clip_file.SUFFIX and not path.is_dir():
             return _read_clip(path, options, models, watch)
@@ -80,6 +87,12 @@ def read_passage(
     except OSError as error:
         raise BadInputError(f"{error.strerror}; check the path and its permissions") from error
     return Passage(within_budget(options.footage(frames)), recorded_at(frames[0]))
+
+
+def read_side_cloud(path: Path, options: CameraOptions) -> Floats:
+    if options.view not in (None, View.SIDE):
+        raise BadInputError("a point cloud is measured from the side; use --view side")
+    return clouds.read_cloud(path)
 
 
 def _read_clip(

@@ -30,7 +30,9 @@ def read_frames(path: Path, colour: bool = False) -> Iterator[Frame]:
         return realsense.read_recording(path, colour)
     if suffix not in _READERS:
         known = ", ".join([".clip", *RECORDINGS, *_READERS])
-        raise BadInputError(f"not a kind of depth file that Topline reads; use {known} or a folder")
+        raise BadInputError(
+            f"not a kind of depth file that Topline reads; use {known}, a cloud or a folder"
+        )
     return _READERS[suffix](path)
 
 

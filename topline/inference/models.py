@@ -51,7 +51,7 @@ class LocalModels:
         return Answer(np.concatenate(outputs), version)
 
     def names(self) -> set[str]:
-        return self._names(moment())
+        return self._names((moment(), repository.changed(*self._repositories)))
 
     def _look(self) -> set[str]:
         for name, (_, version) in list(self._sessions.items()):

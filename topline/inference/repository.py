@@ -45,3 +45,8 @@ def add(source: Path, name: str) -> str:
 
 def remove(name: str) -> None:
     shutil.rmtree(added() / name)
+
+
+def changed(*repositories: Path) -> tuple[int, ...]:
+    """Differs as soon as a model has been added to one of them, or removed."""
+    return tuple(each.stat().st_mtime_ns for each in repositories if each.exists())

@@ -33,7 +33,7 @@ class Chart:
 
     def histogram(self, values: Numbers, step: float | None = None, style: str = "") -> "Chart":
         if len(values):
-            step = step or _step(max(np.ptp(values), 40), 20)
+            step = step or _step(max(np.ptp(values), 0.1 * max(map(abs, values)), 1), 20)
             bins, counts = np.unique(np.floor(np.divide(values, step)), return_counts=True)
             for left, count in zip(bins * step, counts.tolist(), strict=True):
                 sides = [left + 0.06 * step] * 2 + [left + 0.94 * step] * 2
@@ -47,7 +47,7 @@ class Chart:
     def __html__(self) -> Markup:
         if not self:
             return Markup("")
-        xs, ys = ([value for mark in self._marks for value in mark[at]] for at in (2, 3))
+        xs, ys = [x for m in self._marks for x in m[2]], [y for m in self._marks for y in m[3]]
         across, x_ticks = _axis(min(xs), max(xs), 4 if self.days else 0, 4, whole=self.days)
         bars = "bar" in self._marks[0][1]
         up, y_ticks = _axis(min(ys), max(ys), self.least_span, 5, whole=bars)

@@ -12,24 +12,24 @@ from topline import durable
 
 _CONFIG = """name: "{name}"
 platform: "onnxruntime_onnx"
-max_batch_size: 8
+max_batch_size: {most}
 input {{ name: "input" data_type: TYPE_FP32 dims: {input} }}
 output {{ name: "output" data_type: TYPE_FP32 dims: {output} }}
-dynamic_batching {{}}
+{batching}
 instance_group {{ kind: KIND_AUTO count: 1 }}
 """
 
 
-def export(network: nn.Module, shape: tuple[int, ...], path: Path) -> None:
+def export(network: nn.Module, shape: tuple[int, ...], path: Path, batched: bool = True) -> None:
     """`shape` is of one input, without the batch."""
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+    with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
             network.cpu().eval(),
-            (torch.zeros(2, *shape),),
+            (torch.zeros(1 + batched, *shape),),
             input_names=["input"],
             output_names=["output"],
-            dynamic_shapes=({0: "batch"},),
+            dynamic_shapes=({0: "batch"},) if batched else None,
             opset_version=18,
             verbose=False,
         )
@@ -43,14 +43,16 @@ def export(network: nn.Module, shape: tuple[int, ...], path: Path) -> None:
 
 
 def publish(
-    network: nn.Module, shape: tuple[int, ...], repository: Path, name: str, version: int = 1
+    network: nn.Module, shape: tuple[int, ...], repository: Path, name: str, batched: bool = True
 ) -> None:
     with torch.no_grad():
         output = network.cpu().eval()(torch.zeros(1, *shape))
-    config = _CONFIG.format(name=name, input=list(shape), output=list(output.shape[1:]))
+    shapes = [list(each[batched:]) for each in ((1, *shape), output.shape)]
+    batching = {"most": 8 * batched, "batching": "dynamic_batching {}" * batched}
+    config = _CONFIG.format(name=name, input=shapes[0], output=shapes[1], **batching)
     (repository / name).mkdir(parents=True, exist_ok=True)
     (repository / name / "config.pbtxt").write_text(config)
-    export(network, shape, repository / name / str(version) / "model.onnx")
+    export(network, shape, repository / name / "1/model.onnx", batched)
 
 
 def device() -> str:

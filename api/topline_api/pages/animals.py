@@ -24,9 +24,10 @@ def animal(visit: Viewer, key: str, page: PageNumber = 1) -> Response:
             for name in ("days", "labels", "passes", "dimensions", "photos")
         }
         alerts = db.run("alerts.open", **which, quiet=False, most=10).fetchall()
+        takes_photos = {"source": "photos"} in db.run("image_models.sources", **which)
     charts = [
         curves.weight_curve(local, rows["days"], rows["labels"], found["target_kg"]),
         curves.condition_curve(local, rows["days"], rows["labels"]),
     ]
     values = {"animal": found, "alerts": alerts, "charts": charts, "sizes": pictures.SIZES}
-    return render(visit, "animal", 200, **values, **rows, number=page)
+    return render(visit, "animal", 200, **values, **rows, number=page, takes_photos=takes_photos)

@@ -53,7 +53,7 @@ def farm(visit: Viewer, chosen: Selection) -> Response:
         curves.weight_curve(local, days),
         curves.condition_curve(local, days),
         curves.spread(f"Animals by weight, {local.unit}", spread["weights"], local.per_kg, sure),
-        curves.spread(f"By gain, {local.unit} a day", spread["gains"], local.per_kg, sure, 0.2),
+        curves.spread(f"By gain, {local.unit} a day", spread["gains"], local.per_kg, sure),
         curves.spread("By condition", spread["scores"], 1, summary.get("bcs_calibrated"), step),
     ]
     lanes = [

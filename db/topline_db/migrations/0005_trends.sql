@@ -3,8 +3,7 @@ ALTER TABLE topline.farms
     ADD digest_emails text[] NOT NULL DEFAULT '{}',
     ADD digest_webhook text,
     ADD emailed_on date,
-    ADD posted_on date,
-    ADD image_model text;
+    ADD posted_on date;
 
 -- How each animal stands now, so that a list of animals reads one table.
 ALTER TABLE topline.animals
@@ -84,6 +83,13 @@ CREATE TABLE topline.alerts (
     quiet_until timestamptz NOT NULL DEFAULT '-infinity',
     UNIQUE NULLS NOT DISTINCT (farm_id, animal, lane_id, kind),
     FOREIGN KEY (farm_id, animal) REFERENCES topline.animals ON DELETE CASCADE
+);
+
+CREATE TABLE topline.image_models (
+    farm_id integer NOT NULL REFERENCES topline.farms,
+    source text NOT NULL,
+    card text NOT NULL,
+    PRIMARY KEY (farm_id, source)
 );
 
 -- A photo's estimate. It joins no trend: it comes from another model than the lane's.

@@ -3,10 +3,10 @@ INSERT INTO topline.farms (name, time_zone) VALUES (%(name)s, %(time_zone)s)
 ON CONFLICT DO NOTHING;
 
 -- name: find
-SELECT id, name, time_zone, targets, image_model FROM topline.farms WHERE lower(name) = lower(%(name)s);
+SELECT id, name, time_zone, targets FROM topline.farms WHERE lower(name) = lower(%(name)s);
 
 -- name: all
-SELECT id, name, time_zone, targets, image_model FROM topline.farms ORDER BY name;
+SELECT id, name, time_zone, targets FROM topline.farms ORDER BY name;
 
 -- name: knows_time_zone
 SELECT FROM pg_timezone_names WHERE name = %(time_zone)s;
@@ -19,7 +19,7 @@ SELECT l.id FROM topline.lanes l JOIN topline.farms f ON f.id = l.farm_id
 WHERE f.name = %(farm)s AND l.name = %(name)s;
 
 -- name: numbered
-SELECT id, name, time_zone, targets, image_model FROM topline.farms WHERE id = %(id)s;
+SELECT id, name, time_zone, targets FROM topline.farms WHERE id = %(id)s;
 
 -- name: set_targets
 UPDATE topline.farms SET targets = %(targets)s WHERE id = %(id)s;
@@ -29,6 +29,3 @@ SELECT digest_emails, digest_webhook FROM topline.farms WHERE id = %(id)s;
 
 -- name: set_digest
 UPDATE topline.farms SET digest_emails = %(emails)s, digest_webhook = %(webhook)s WHERE id = %(id)s;
-
--- name: set_image_model
-UPDATE topline.farms SET image_model = %(name)s WHERE id = %(id)s;

@@ -44,7 +44,8 @@ GROUP BY l.name ORDER BY l.name;
 -- A day on which under half of the group was seen would show who passed, not how they grew.
 SELECT * FROM (
     SELECT day, count(*) AS head, max(count(*)) OVER (ORDER BY day ROWS BETWEEN 3 PRECEDING AND 3 FOLLOWING) AS most,
-        avg(weight_kg) AS weight_kg, avg(bcs) AS bcs, bool_and(calibrated) AS calibrated,
+        CASE WHEN 2 * count(weight_kg) > count(*) THEN avg(weight_kg) END AS weight_kg,
+        CASE WHEN 2 * count(bcs) > count(*) THEN avg(bcs) END AS bcs, bool_and(calibrated) AS calibrated,
         bool_and(bcs_calibrated) AS bcs_calibrated
     FROM topline.days
     WHERE farm_id = %(farm_id)s AND group_name = %(group)s AND day > %(today)s::date - 120 AND NOT elsewhere
@@ -119,7 +120,7 @@ ORDER BY p.captured_at DESC;
 
 -- name: passage
 SELECT p.*, l.name AS lane, a.vid, x.traits,
-    ARRAY(SELECT name FROM topline.features WHERE passage_id = p.id) AS features
+    EXISTS (SELECT FROM topline.features WHERE passage_id = p.id AND starts_with(name, 'image_')) AS by_image
 FROM topline.passages p
 JOIN topline.lanes l ON l.id = p.lane_id
 LEFT JOIN topline.traits x ON x.passage_id = p.id

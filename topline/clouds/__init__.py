@@ -1,0 +1,1 @@
+"""From a point cloud of an animal's side to its landmarks and five dimensions."""

@@ -1,0 +1,106 @@
+"""Which cluster is the animal, and where are its landmarks? Two small networks say."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from topline.arrays import Floats
+from topline.body.refusal import Reason, RefusalError
+from topline.body.traits import WITHERS_M
+from topline.clouds import fpfh, kd_tree
+from topline.clouds.dimensions import LANDMARKS, dimensions
+from topline.clouds.scene import Standing, candidates
+from topline.clouds.silhouette import COLUMNS, back_height_m, silhouette
+from topline.inference.models import Models
+
+CLASSIFIER, LANDMARKER = "kd_network", "side_landmarks"
+Method = Literal["network", "fpfh"]
+_FEWEST_POINTS, _THICKEST_M = 1200, 0.055
+_CATTLE, _WHOLE = -2.0, 0.0
+"""The least log-odds."""
+
+
+@dataclass(frozen=True)
+class Animal:
+    standing: Standing
+    landmarks: Floats
+    """[6, 3] in its upright frame."""
+    version: str
+
+
+def find_animal(points_m: Floats, models: Models, method: Method = "network") -> Animal:
+    if len(points_m) < _FEWEST_POINTS:
+        raise RefusalError(Reason.SPARSE, f"{len(points_m)} points")
+    found: list[tuple[float, Standing, Floats, str]] = []
+    for standing in candidates(points_m):
+        taken = [
+            each
+            for each in found
+            if each[0] > _WHOLE and np.array_equal(each[1].members, standing.members)
+        ]
+        if (standing.on_floor or not taken) and _odds_of_cattle(standing.points, models) > _CATTLE:
+            whole, landmarks, version = _look(standing.points, models)
+            found.append((whole, standing, landmarks, version))
+    if not found:
+        raise RefusalError(Reason.NO_FLANK)
+    whole, standing, landmarks, version = max(found, key=lambda each: each[0])
+    if any(
+        odds > _WHOLE and not (other.members & standing.members).any() for odds, other, *_ in found
+    ):
+        raise RefusalError(Reason.TWO_ANIMALS)
+    points = standing.points
+    if len(points) < _FEWEST_POINTS:
+        raise RefusalError(Reason.SPARSE, f"{len(points)} points on the animal")
+    if (thickness_m := _thickness_m(points)) > _THICKEST_M:
+        raise RefusalError(Reason.SPARSE, f"its surface is {100 * thickness_m:.0f} cm thick")
+    if whole < _WHOLE:
+        raise RefusalError(Reason.FLANK_CUT_OFF)
+    if method == "fpfh":
+        landmarks = fpfh.find_landmarks(points, np.sign(landmarks[-1, 0] - landmarks[-2, 0]))
+    nearest = cKDTree(points[:, [0, 2]]).query(landmarks, k=7)[1]
+    placed = np.c_[landmarks[:, 0], np.median(points[nearest, 1], axis=1), landmarks[:, 1]]
+    _check(dimensions(placed))
+    return Animal(standing, placed, version)
+
+
+def _odds_of_cattle(points: Floats, models: Models) -> float:
+    """In all four mirrorings, so that which way it faces makes no difference."""
+    points = points[:: len(points) // 4000 + 1]
+    trees = [kd_tree.leaves(points * (x, y, 1)) for x in (1, -1) for y in (1, -1)]
+    return float(models.run(CLASSIFIER, np.array(trees)).output.mean())
+
+
+def _look(points: Floats, models: Models) -> tuple[float, Floats, str]:
+    """The log-odds of a whole animal, and landmarks [6, (along, up)]: the mean of it and its mirror."""
+    view = silhouette(points)
+    (plain, mirrored), version = models.run(
+        LANDMARKER, np.stack([view.image, view.image[..., ::-1]])
+    )
+    mirrored = np.vstack([mirrored[:-1] * (-1, 1) + (COLUMNS - 1, 0), mirrored[-1]])
+    mean, count = (plain + mirrored) / 2, len(LANDMARKS)
+    agreed = np.abs(plain - mirrored)[:count].max() < 6
+    return float(mean[count, 0] if agreed else -9), view.to_metres(mean[:count]), version
+
+
+def _thickness_m(points: Floats) -> float:
+    """How far the flank's points scatter across its own surface."""
+    level = points[:, 2] / back_height_m(points)
+    flank = points[(level > 0.62) & (level < 0.88)]
+    if len(flank) < 50:
+        return 0.0
+    near = cKDTree(flank[:, [0, 2]]).query(flank[:: len(flank) // 300 + 1, [0, 2]], k=8)[1]
+    # The smaller gaps only, since a whole scan has the far flank behind the near one.
+    return float(3 * np.percentile(np.abs(flank[near[:, 1:], 1] - flank[near[:, :1], 1]), 20))
+
+
+def _check(sizes: dict[str, float]) -> None:
+    height_m = sizes["withers_height_m"]
+    for words, value, low, high in (
+        ("withers {:.2f} m high", height_m, *WITHERS_M),
+        ("{:.2f} times as long as high", sizes["body_length_m"] / height_m, 0.8, 1.6),
+        ("a chest {:.2f} of its height", sizes["chest_depth_m"] / height_m, 0.33, 0.68),
+    ):
+        if not low <= value <= high:
+            raise RefusalError(Reason.NOT_CATTLE, words.format(value))
