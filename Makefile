@@ -12,7 +12,7 @@ demo: .venv/base
 	$(BIN)/topline demo
 
 test: setup lint
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 lint: .venv/everything
 	$(BIN)/ruff check .

@@ -52,6 +52,7 @@ services:
     <<: *store
     depends_on:
       s3: {condition: service_healthy}
+  api: *store
   measure: *store
   estimate: *store
   housekeeping: *store

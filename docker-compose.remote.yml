@@ -29,3 +29,9 @@ services:
       test: [CMD-SHELL, "find /tmp/alive -mmin -2 | grep -q ."]
       interval: 10s
       start_period: 60s
+
+  models:
+    extends: {file: docker-compose.yml, service: models}
+
+volumes:
+  models:

@@ -86,6 +86,9 @@ services:
     command:
       - tritonserver
       - --model-repository=/models
+      - --model-repository=/added
+      - --model-control-mode=poll
+      - --repository-poll-secs=10
       - --http-address=0.0.0.0
       - --http-port=8000
       - --grpc-address=0.0.0.0
@@ -94,7 +97,7 @@ services:
       # Workers then reconnect each minute, and so spread over replicas that were added.
       - --grpc-max-connection-age=60000
       - --grpc-max-connection-age-grace=30000
-    volumes: [./triton_models:/models:ro]
+    volumes: [./triton_models:/models:ro, models:/added:ro]
     healthcheck:
       <<: *often
       test: [CMD, curl, --fail, --silent, "http://127.0.0.1:8000/v2/health/ready"]
@@ -111,6 +114,21 @@ services:
     depends_on:
       postgres: {condition: service_healthy}
 
+  models:
+    <<: *service
+    user: "10001"
+    build:
+      context: .
+      dockerfile: cli/Dockerfile
+      args: {EXTRAS: "s3,clouds,train"}
+    # Nothing waits for it: passages are weighed without ResNet50 until it is there.
+    restart: "on-failure:3"
+    command: [topline, models, export, resnet50]
+    environment:
+      <<: *settings
+      HF_HOME: /tmp/huggingface
+    volumes: [models:/var/lib/topline/models]
+
   api:
     <<: *topline
     build: {<<: *build, dockerfile: api/Dockerfile}
@@ -122,7 +140,7 @@ services:
       - --certificate=/var/lib/topline/tls/${TOPLINE_HOST}.pem
       - --key=/var/lib/topline/tls/${TOPLINE_HOST}.key
     ports: ["8443:8443"]
-    volumes: [tls:/var/lib/topline/tls:ro]
+    volumes: [clips:/var/lib/topline/clips:ro, tls:/var/lib/topline/tls:ro]
     stop_grace_period: 15s
     healthcheck:
       <<: *often
@@ -136,8 +154,16 @@ services:
     <<: *worker
     command: [topline, worker, estimate, --alive-file=/tmp/alive]
 
+  calibrate:
+    <<: *worker
+    command: [topline, worker, calibrate, --alive-file=/tmp/alive]
+
   housekeeping:
     <<: *worker
+    environment:
+      <<: *settings
+      TOPLINE_SMTP_URL: ${SMTP_URL:-}
+      TOPLINE_MAIL_FROM: ${MAIL_FROM:-}
     command: [topline, worker, housekeeping, --alive-file=/tmp/alive]
 
   monitor:
@@ -229,6 +255,7 @@ volumes:
   alertmanager:
   clips:
   grafana:
+  models:
   postgres:
   prometheus:
   redis:

@@ -15,7 +15,9 @@ from benchmarks import (
     drift,
     drill,
     growth,
+    images,
     passage,
+    sides,
     throughput,
     watching,
 )
@@ -31,6 +33,8 @@ BENCHMARKS = {
     "calibration": lambda _: calibration.run(real),
     "condition": lambda _: condition.run(LocalModels(), real),
     "growth": lambda _: growth.run(real),
+    "images": lambda folder: images.run(folder, real),
+    "sides": lambda _: sides.run(LocalModels(), real),
     "passage": lambda _: passage.run(real),
     "throughput": throughput.run,
     "capture": lambda _: capture.run(LocalModels()),

@@ -76,7 +76,7 @@ def with_weighed(farm: Farm, weighed: int, draws: int) -> dict[str, float]:
 
 def on_table(file: Path, shuffles: int, scrambled: bool = False) -> dict[str, dict[str, float]]:
     labelled = read_labelled(file, None, CameraOptions(), LocalModels())
-    examples, names = labelled.examples, ["auto", "svr", "ridge", "forest", "mean"]
+    examples, names = labelled.examples, ["auto", "svr", "ridge", "forest", "mean", "constant"]
     if scrambled:
         examples = replace(examples, labels=np.random.default_rng(0).permutation(examples.labels))
     runs = [cross_validate(labelled.task, examples, names, 20, each) for each in range(shuffles)]
@@ -107,7 +107,8 @@ def run(real: Path | None) -> Iterator[str]:
 
     farm = simulated_farm(260, Race(1, Camera.D455, 2.9, focal_error=0.015))
     guess = 100 * np.abs(np.median(farm.now.labels) / farm.now.labels - 1).mean()
-    yield f"simulated, {len(farm.now)} animals: median {guess:.1f}, starter {judged(starter(), farm.now)[0]:.1f}"
+    first, _ = judged(starter(), farm.now)
+    yield f"simulated, {len(farm.now)} animals: median {guess:.1f}, starter {first:.1f}"
     for weighed in (5, 10, 20, 60, 120):
         yield f"simulated, {weighed} weighed: {listed(with_weighed(farm, weighed, 30))}"
     yield f"calibrating 500 animals: {five_hundred_s(farm):.0f} s"
@@ -115,4 +116,5 @@ def run(real: Path | None) -> Iterator[str]:
         for model, figures in on_table(real / "tables" / name, 5).items():
             yield f"real, {name}, {model}: {listed(figures)}"
         scrambled = on_table(real / "tables" / name, 1, scrambled=True)
-        yield f"real, {name}, weights shuffled: auto {listed(scrambled['auto'])}; mean {listed(scrambled['mean'])}"
+        for model in ("auto", "mean", "constant"):
+            yield f"real, {name}, weights shuffled, {model}: {listed(scrambled[model])}"

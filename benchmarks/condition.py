@@ -77,16 +77,18 @@ def run(models: Models, real: Path | None) -> Iterator[str]:
         bands = " ".join(f"{each['band']:g}:{each['bias']:+.2f}" for each in held_out.bands(0.5))
         yield f"simulated, {len(herd)} of 150, {name}: {listed([held_out])}; bias by band {bands}"
     losses = [seen_loss(number, models) for number in range(10)]
-    yield f"simulated loss of 0.5: seen as {np.mean(losses):.2f}, from {min(losses):.2f} to {max(losses):.2f}"
+    yield f"simulated loss of 0.5: seen as {np.mean(losses):.2f}, at least {min(losses):.2f}"
     if real is None:
         return
     yield f"real Holstein, frames singly: SD {np.std(holstein_scores(real, models), ddof=1):.3f}"
     labelled = rumps(real, models)
     examples, names = labelled.examples, ["auto", "tree", "linear", "network", "constant"]
-    yield f"real rumps, {len(labelled.left_out)} refused; starter: {listed([by_starter(examples, View.RUMP)])}"
+    yield f"real rumps, {len(labelled.left_out)} refused"
+    yield f"real rumps, starter: {listed([by_starter(examples, View.RUMP)])}"
     runs = [cross_validate(labelled.task, examples, names, 20, each) for each in range(5)]
     for name in names:
         yield f"real rumps, {name}: {listed([each[name] for each in runs])}"
     yield "real rumps, auto by band: " + str(runs[0]["auto"].bands(0.25))
     for name in PAPER_FEATURES:
-        yield f"real rumps, {name}: r {correlation(examples.inputs.columns[name], examples.labels):.2f}"
+        r = correlation(examples.inputs.columns[name], examples.labels)
+        yield f"real rumps, {name}: r {r:.2f}"

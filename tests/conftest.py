@@ -6,6 +6,7 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 import pytest
 from hypothesis import settings
 
+from tests.support.demo import running_demo
 from tests.support.platform import Platform
 from topline.inference.models import LocalModels
 
@@ -16,6 +17,14 @@ settings.load_profile("quick")
 REAL_DATA = os.environ.get("TOPLINE_REAL_DATA")
 for name in [name for name in os.environ if name.startswith("TOPLINE_")]:
     del os.environ[name]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share a running platform go to one process, in their order."""
+    for item in items:
+        group = "demo" if "demo" in item.fixturenames else item.path.stem
+        item.add_marker(pytest.mark.xdist_group(group))
 
 
 @pytest.fixture(autouse=True)
@@ -39,3 +48,16 @@ def models():
 def platform(tmp_path_factory):
     with Platform(tmp_path_factory.mktemp("a home's 100%")).running() as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def demo():
+    """The real demo, once its history is complete."""
+    with running_demo() as platform:
+        yield platform
+
+
+@pytest.fixture(scope="session")
+def exported(tmp_path_factory):
+    """Settings for a repository that keeps the downloaded models from test to test."""
+    return {"TOPLINE_MODELS": str(tmp_path_factory.mktemp("models"))}

@@ -18,6 +18,7 @@ from topline_api.pages import settings as settings_pages
 from topline_api.rendering import STYLE
 from topline_db.database import Database
 
+PAGES = (accounts, farms, animals, passages, images, lists, calibration, settings_pages)
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; img-src 'self' data:; "
     "form-action 'self'; frame-ancestors 'none'; base-uri 'none'",
@@ -35,7 +36,7 @@ def create_app(settings: Settings) -> FastAPI:
     app.state.servers = Servers(ClipQueue(settings.redis), database, store, settings)
     for calls in (ingest, rest, icar):
         app.include_router(calls.router)
-    for pages in (accounts, farms, animals, passages, images, lists, calibration, settings_pages):
+    for pages in PAGES:
         app.include_router(pages.router, include_in_schema=False)
     answer_failures(app)
 

@@ -23,7 +23,7 @@ _LIVE_EVERY_S = 4
 
 class DemoFarms:
     def __init__(self, animals: int, days: int, home: Path) -> None:
-        """Sends the last day and the first, and has the first weighed, so that pages have figures."""
+        """Sends the last day and the first with its weighing, so that pages have figures."""
         self.stories, self._days, self._home = stories(animals), days, home
         self._sender = Sender(ClipQueue(settings.load().redis), keep=False)
         for story in self.stories:

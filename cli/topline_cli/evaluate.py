@@ -85,7 +85,7 @@ def image(
     view: options.ViewName = None,
     as_json: options.Json = False,
 ) -> None:
-    """Compare image models by modality, split by animal, and by farm if the table has that column."""
+    """Compare image models by modality, split by animal, and by any farm column too."""
     from topline_cli import image_runs
     from topline_cli.evaluations import show
 

@@ -28,9 +28,7 @@ def explained(path: Path, assessor: Assessor, picture: Path) -> None:
             return
         effects_kg, seen = card.regions(subject, models)
         Drawings().save(picture, tinted(effects_kg, seen))
-        print(
-            f"{picture}: red adds up to {effects_kg.max():.0f} kg, and blue takes off up to {-effects_kg.min():.0f}."
-        )
+        print(f"{picture}: red adds and blue takes off, up to {abs(effects_kg).max():.0f} kg.")
         return
     footage = read_passage(path, assessor.options, models).footage
     measurement = measure(footage, models)

@@ -27,7 +27,7 @@ _FALLBACK = "crop-linear"
 
 
 def read(file: Path, plans: Sequence[Plan], given: CameraOptions) -> tuple[ImageSet, list[Plan]]:
-    """`auto` becomes the shape model where the animals wear markers, and else features of a crop."""
+    """`auto` is the shape model where the animals wear markers, and else features of a crop."""
     labels = Labels(file, "weight_kg", "path")
     first = [labels.path(row) for row in labels.rows[:1]]
     if any(is_photo(path) and not finding.is_drawing(read_photo(path)) for path in first):
@@ -94,7 +94,8 @@ def train(pictures: ImageSet, plan: Plan, out: Path) -> str:
             {plan.architecture: [_curves(fitted.losses)]},
         )
         (out / "image.html").write_text(page, "utf-8")
-    return f"{plan.architecture}, whose 90% interval is {np.expm1(card.regression.half_width):.0%} either way"
+    margin = np.expm1(card.regression.half_width)
+    return f"{plan.architecture}, whose 90% interval is about {margin:.0%} either way"
 
 
 def plans_of(

@@ -79,4 +79,4 @@ def receipt(said: "Receipt") -> str:
     return f"measured: {'; '.join(words) or 'dimensions only'}"
 
 
-UNCALIBRATED = "Uncalibrated: no scale or scorer has checked the starred numbers. Brackets give the 90% interval."
+UNCALIBRATED = "Uncalibrated: no scale or scorer has checked starred numbers. Brackets: 90%."

@@ -72,7 +72,7 @@ def list_users() -> None:
 
 @analysts.command("add")
 def add_analyst(name: str, farms: Farms) -> None:
-    """Make a PostgreSQL role that reads the herd schema for these farms alone, and print its URL."""
+    """Make a PostgreSQL role that reads these farms alone, and print its URL."""
     from topline import settings
     from topline_db import analysts
     from topline_db import farms as known

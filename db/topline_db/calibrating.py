@@ -1,4 +1,4 @@
-"""How is a farm calibrated? Its labels are matched to passages, and a new fit challenges the old."""
+"""How is a farm calibrated? Labels are matched to passages, and a new fit challenges the old."""
 
 import hashlib
 from dataclasses import asdict, dataclass, replace

@@ -41,7 +41,7 @@ def preview(
     herd = Herd([*earlier.values(), Batch(0, farm.today, reading.records)])
     rejected = dict([*reading.rejected, *herd.rejected[0]])
     others = {each.name.lower(): each.id for each in may_move_to if each.id != farm.id}
-    arrivals = defaultdict(list)
+    arrivals: dict[int, list[Record]] = defaultdict(list)
     for record in reading.records:
         if record.other_farm is None or record.row in rejected:
             continue

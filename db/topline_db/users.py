@@ -63,7 +63,7 @@ def set_password(db: Transaction, user_id: int, password: str | None = None) -> 
 
 
 def count_try(db: Transaction, name: str, address: str) -> bool:
-    """Whether a password may be tried. Commit this before trying, so that a failure stays counted."""
+    """Whether a password may be tried. Commit this first, so that a failure stays counted."""
     db.run("users.lock_tries")
     tries = db.one("users.tries", name=name, address=address)
     allowed = tries["both"] < TRIES_FROM_ONE_PLACE and tries["either"] < TRIES_IN_ALL

@@ -32,10 +32,10 @@ def test_the_herefords_are_near_their_scale_weights(real, models, name, scale_kg
         accuracy.weigh(accuracy.real_footage(real, each, models), models)
         for each in (name, "holstein-lane")
     )
-    assert hereford.weight_kg == pytest.approx(scale_kg, rel=0.15)
-    assert 0.75 * hereford.weight_kg <= hereford.weight_low_kg < scale_kg
-    assert scale_kg < hereford.weight_high_kg <= 1.25 * hereford.weight_kg
-    assert holstein.weight_kg >= 1.6 * max(scale_kg, hereford.weight_kg)
+    assert hereford.value == pytest.approx(scale_kg, rel=0.15)
+    assert 0.75 * hereford.value <= hereford.low < scale_kg
+    assert scale_kg < hereford.high <= 1.25 * hereford.value
+    assert holstein.value >= 1.6 * max(scale_kg, hereford.value)
 
 
 def test_no_pig_and_no_room_gets_a_weight(real, models):

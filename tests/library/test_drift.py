@@ -1,12 +1,12 @@
 import re
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import pytest
-from topline.estimators.weight import starter
 
 from benchmarks.drift import CHANGES, SimulatedLane
 from tests.support.scenes import walking_cow
 from topline.drift import WINDOW, Drift, Reading, find_drift
+from topline.estimators.starters import starter
 from topline.measuring import measure
 
 USUAL = Reading(0.9, 3.0, 1.0, -1.0, familiar=True)
@@ -53,6 +53,8 @@ def test_a_few_odd_passages_are_not_drift():
 
 
 def test_an_animal_half_as_long_again_is_unfamiliar(models):
-    traits = asdict(measure(walking_cow(), models).outcome.traits)
-    assert starter().is_familiar(traits)
-    assert not starter().is_familiar(traits | {"body_length_m": 1.5 * traits["body_length_m"]})
+    traits = measure(walking_cow(), models).outcome.traits
+    assert starter().estimate(traits).familiar
+    assert (
+        not starter().estimate(traits | {"body_length_m": 1.5 * traits["body_length_m"]}).familiar
+    )

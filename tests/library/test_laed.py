@@ -2,9 +2,12 @@ import numpy as np
 import pytest
 import torch
 
-from topline.inference.models import REPOSITORY, LocalModels
-from topline.training import segmenter, starter_weight
-from topline.training.laed import LAED, PAPER, GaussianContext, loss
+from topline.inference.models import LocalModels
+from topline.inference.repository import SHIPPED
+from topline.training import segmenter
+from topline.training.attention import GaussianContext
+from topline.training.laed import LAED, PAPER, SMALL, loss
+from topline.training.tuning import VARIANTS
 
 
 def test_the_paper_s_size_has_the_paper_s_parameters():
@@ -26,8 +29,8 @@ def test_the_loss_is_nil_for_the_mask_and_its_rim():
     assert loss(classes, 40 * mask - 20, mask) > 1
 
 
-def test_the_shipped_model_is_small():
-    assert max(file.stat().st_size for file in REPOSITORY.glob("laed/*/model.onnx")) < 3e6
+def test_the_shipped_models_are_small():
+    assert max(file.stat().st_size for file in SHIPPED.glob("*/*/model.onnx")) < 3e6
 
 
 def test_training_learns_and_the_export_agrees_with_torch(tmp_path):
@@ -45,10 +48,17 @@ def test_training_learns_and_the_export_agrees_with_torch(tmp_path):
     assert np.allclose(output[:, 0], classes[:, 1] - classes[:, 0], atol=1e-3)
 
 
-def test_the_starter_fit_finds_a_power_law_past_a_wild_example():
-    sizes = np.random.default_rng(0).uniform(0.5, 1.5, (200, 3))
-    weights = 500 * (sizes ** [1, 0.5, 0.6]).prod(axis=1)
-    weights[0] *= 10
-    traits = [dict(zip(starter_weight.TRAITS, row, strict=True)) for row in sizes]
-    model = starter_weight.fit(list(zip(traits, weights, strict=True)))
-    assert list(model.exponents.values()) == pytest.approx([1, 0.5, 0.6], abs=0.01)
+@pytest.mark.parametrize("name", VARIANTS)
+def test_every_weight_of_every_variant_is_trained(name):
+    network, heights = VARIANTS[name](SMALL), torch.rand(2, 1, 32, 48)
+    loss(*network(heights), (heights > 0.5).float()).backward()
+    assert all(each.grad is not None for each in network.parameters())
+
+
+@pytest.mark.parametrize("name", ["laed", "laed_rump"])
+def test_a_served_segmenter_loads_back_for_fine_tuning(name, models):
+    heights = segmenter.simulate_examples(range(1))[:, :1].astype(np.float32)
+    loaded = segmenter.Served(segmenter.load(SHIPPED / name / "1/model.onnx"))
+    assert np.allclose(
+        loaded(torch.tensor(heights)).detach(), models.run(name, heights).output, atol=0.01
+    )

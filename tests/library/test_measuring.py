@@ -1,4 +1,4 @@
-from dataclasses import astuple, replace
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -49,8 +49,8 @@ def test_metres_hold_however_the_camera_and_animal_are_turned(
     found = outcome(still(scene, Pose(bend=bend, neck_drop=neck_drop)), models)
     assert found.floor.camera_height_m == pytest.approx(height_m, abs=0.025)
     assert found.floor.down @ -scene.rig.axes[2] > np.cos(np.radians(1))
-    assert found.traits.hip_height_m == pytest.approx(cow().hip_height_m, rel=0.025)
-    assert found.traits.body_length_m == pytest.approx(cow().length_m, rel=0.1)
+    assert found.traits["hip_height_m"] == pytest.approx(cow().hip_height_m, rel=0.025)
+    assert found.traits["body_length_m"] == pytest.approx(cow().length_m, rel=0.1)
     pins, neck = (
         scene.rig.axes @ found.floor.unlevel(np.c_[found.back.spine_xy_m[[0, -1]], [1, 1]].T)
     ).T
@@ -62,7 +62,7 @@ def test_heights_are_from_the_platform_that_she_stands_on(models):
     platform = box((-2.6, 2.6), (-0.55, 0.55), (-0.12, 0))
     raised = replace(scene, lane=replace(scene.lane, platform_m=0.12, fixtures=platform))
     found = outcome(still(raised, Pose()), models)
-    assert found.traits.withers_height_m == pytest.approx(cow().withers_height_m, rel=0.02)
+    assert found.traits["withers_height_m"] == pytest.approx(cow().withers_height_m, rel=0.02)
 
 
 def test_a_bar_overhead_is_not_her_back(models):
@@ -70,16 +70,16 @@ def test_a_bar_overhead_is_not_her_back(models):
     crossbar = bar((-0.2, -1, 1.9), (-0.2, 1, 1.9), 0.02)
     barred = replace(scene, lane=replace(scene.lane, crossbars=crossbar))
     clear, found = (outcome(still(each, Pose()), models).traits for each in (scene, barred))
-    assert found.cap_volume_m3 == pytest.approx(clear.cap_volume_m3, rel=0.05)
-    assert found.hip_height_m == pytest.approx(clear.hip_height_m, rel=0.01)
+    assert found["cap_volume_m3"] == pytest.approx(clear["cap_volume_m3"], rel=0.05)
+    assert found["hip_height_m"] == pytest.approx(clear["hip_height_m"], rel=0.01)
 
 
 def test_a_stockman_and_the_next_animal_s_head_do_not_matter(models):
     scene = plain_scene()
     alone = outcome(still(scene, Pose()), models).traits
     crowd = still(scene, Pose(), Pose(x_m=-2.5), others=[person(RNG).placed(0.3, 0.9)])
-    assert outcome(crowd, models).traits.cap_volume_m3 == pytest.approx(
-        alone.cap_volume_m3, rel=0.03
+    assert outcome(crowd, models).traits["cap_volume_m3"] == pytest.approx(
+        alone["cap_volume_m3"], rel=0.03
     )
 
 
@@ -93,7 +93,7 @@ def test_bad_frames_are_dropped(models):
 
     clean, found = outcome(whole, models), outcome(edited(whole, spoil), models)
     assert (clean.frames_used, found.frames_used) == (4, 5)
-    assert found.traits.cap_volume_m3 == pytest.approx(clean.traits.cap_volume_m3, rel=0.02)
+    assert found.traits["cap_volume_m3"] == pytest.approx(clean.traits["cap_volume_m3"], rel=0.02)
 
 
 def without_floor(footage):
@@ -165,7 +165,7 @@ def test_other_things_and_creatures_get_no_weight(models, thing):
 def test_a_measured_height_stands_in_for_the_floor(models):
     footage = replace(without_floor(still(plain_scene(), Pose())), camera_height_m=3.0)
     found = outcome(footage, models)
-    assert found.traits.withers_height_m == pytest.approx(cow().withers_height_m, rel=0.015)
+    assert found.traits["withers_height_m"] == pytest.approx(cow().withers_height_m, rel=0.015)
 
 
 class CallsEverythingRaisedCattle:
@@ -188,4 +188,4 @@ def test_odd_shapes_are_refused_or_measured_but_never_a_crash(seed):
     measurement = measure(footage, CallsEverythingRaisedCattle())
     assert pictures.draw(footage, measurement).shape[1] == 212
     if isinstance(measurement.outcome, Measured):
-        assert np.isfinite(astuple(measurement.outcome.traits)).all()
+        assert np.isfinite(list(measurement.outcome.traits.values())).all()

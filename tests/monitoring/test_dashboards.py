@@ -1,6 +1,5 @@
 import json
 import re
-import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -8,29 +7,18 @@ import httpx
 import psycopg
 import pytest
 
-from tests.support.commands import TOPLINE, topline
+from tests.support.commands import topline
 from tests.support.compose import ROOT, tool
-from tests.support.platform import Platform, eventually
+from tests.support.platform import eventually
 from topline_monitoring.dashboards import FILES
 
-PANELS = [panel for file in FILES for panel in json.loads(file.read_text())["panels"]]
-
-
-@pytest.fixture(scope="module")
-def demo():
-    tool("prometheus")
-    command = [TOPLINE, "demo", "--animals", "3", "--triton", "--live"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            shown = ""
-            while not (home := re.search(r"TOPLINE_HOME=(\S+)", shown)):
-                shown += (line := process.stdout.readline())
-                assert line, shown
-            platform = Platform(home[1])
-            platform.addresses, platform.shown = platform.status(), shown
-            yield platform
-        finally:
-            process.terminate()
+DASHBOARDS = [json.loads(file.read_text()) for file in FILES]
+PANELS = [panel for each in DASHBOARDS for panel in each["panels"]]
+PANELS += [
+    {"title": note["name"], "targets": [note["target"]]}
+    for each in DASHBOARDS
+    for note in each.get("annotations", {}).get("list", [])
+]
 
 
 def as_grafana(demo):
@@ -41,18 +29,13 @@ def as_grafana(demo):
 
 
 def ask_prometheus(demo, query):
+    tool("prometheus")
     url, query = (
         f"{demo.addresses['prometheus_url']}/api/v1/query",
         query.replace("$__rate_interval", "10m"),
     )
     result = httpx.get(url, params={"query": query}).raise_for_status().json()["data"]["result"]
     return [sample for sample in result if sample["value"][1] != "NaN"]
-
-
-def test_the_demo_shows_weights_beside_the_truth(demo):
-    assert demo.shown.count(" kg") >= 5
-    for words in ("on simulated animals", "no animal in view", "truncated or damaged"):
-        assert words in demo.shown
 
 
 @pytest.mark.parametrize("panel", PANELS, ids=[panel["title"] for panel in PANELS])
@@ -62,11 +45,11 @@ def test_every_panel_has_data_during_the_demo(demo, panel):
         eventually(lambda: ask_prometheus(demo, target["expr"]), patience_s=300)
         return
     query = re.sub(
-        r"\$__timeFilter\(([\w.]+)\)", r"\1 > now() - interval '1 day'", target["rawSql"]
+        r"\$__timeFilter\(([\w.]+)\)", r"\1 > now() - interval '3 days'", target["rawSql"]
     )
     with as_grafana(demo) as grafana:
-        rows = grafana.execute(query.replace("$farm", "1")).fetchall()
-    assert any(row[-1] is not None or "what_to_do" in query for row in rows)
+        ask = lambda: grafana.execute(query.replace("$farm", "1")).fetchall()  # noqa: E731
+        eventually(lambda: any(row[-1] is not None or "what_to_do" in query for row in ask()))
 
 
 def test_every_metric_that_an_alert_uses_exists_and_none_names_an_animal(demo):

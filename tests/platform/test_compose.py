@@ -22,7 +22,7 @@ def test_services_are_pinned_checked_and_not_root(secrets, files):
     for name, service in resolved(secrets, *files).items():
         assert "build" in service or re.search(r":v?\d+\.\d+", service["image"]), name
         assert service["user"] not in ("root", "0"), name
-        assert "healthcheck" in service or name == "migrate", name
+        assert "healthcheck" in service or name in ("migrate", "models"), name
         assert "container_name" not in service, "it could not be scaled"
 
 
@@ -64,7 +64,7 @@ def test_the_services_run_as_written_with_a_worker_that_shares_no_folder(secrets
 
         start("s3", "postgres", "redis", "triton", "prometheus", "alertmanager")
         topline(*services["migrate"]["command"][1:])
-        start("api", "remote", "estimate", "housekeeping", "monitor")
+        start("api", "remote", "estimate", "calibrate", "housekeeping", "monitor")
         start("farm")
 
         password = services["grafana"]["environment"]["TOPLINE_GRAFANA_DATABASE_PASSWORD"]

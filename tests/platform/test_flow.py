@@ -33,7 +33,7 @@ def test_a_sent_passage_becomes_one_row_that_resending_does_not_change(platform,
     assert row["farm_day"].isoformat() == "2026-03-14"
     assert row["weight_kg"] == measure(folder, "--camera", "d435")[0]["weight_kg"]
     versions = row["segmenter_version"], row["traits_version"], row["weight_model_version"]
-    assert versions == ("laed/1", 1, "starter/1")
+    assert versions == ("laed/1", 2, "starter/1")
 
     assert "(the file's time)" in platform.run(*send, "--animal", "982000161531687").stdout
     assert rows(platform, clip) == [row]

@@ -1,9 +1,17 @@
+import numpy as np
 import pytest
 
+from benchmarks.images import colour_clips
+from tests.support.browsing import signed_in
 from tests.support.commands import measure
-from tests.support.platform import Platform
+from tests.support.platform import Platform, eventually
 from tests.support.scenes import fresh_clip, save_frames, walking_cow
+from topline.clips import clip_file
 from topline.clips.sender import Sender
+from topline.inference import backbones
+from topline.inference.models import LocalModels
+from topline.inference.triton import TritonModels
+from topline.measuring import measure as measure_footage
 
 
 @pytest.fixture(scope="module")
@@ -52,3 +60,45 @@ def test_a_killed_triton_only_delays_clips(with_triton):
     sender, clip = Sender(with_triton.queue()), fresh_clip()
     sender.send(clip)
     assert sender.receipt(clip.id).outcome == "measured"
+
+
+def test_a_backbone_s_features_flow_through_triton_and_old_clips_catch_up(with_triton):
+    (before,) = with_triton.deliver(fresh_clip())
+    with_triton.run("models", "export", "resnet50")
+    served = TritonModels(with_triton.addresses["triton_address"])
+    eventually(lambda: "resnet50" in served.names())
+    assert "measured again" in with_triton.run("reprocess").stdout
+    assert "measured again" not in with_triton.run("reprocess").stdout
+
+    def stored(clip_id):
+        rows = with_triton.sql("SELECT vector FROM topline.features WHERE passage_id = %s", clip_id)
+        return [np.frombuffer(row["vector"], "<f2") for row in rows]
+
+    local = LocalModels(with_triton.home / "models")
+    expected = backbones.features(measure_footage(walking_cow(), local).outcome.back, local)
+    (vector,) = eventually(lambda: stored(with_triton.deliver(fresh_clip())[0].clip_id))
+    assert vector.shape == (2048,)
+    assert np.allclose([vector, *stored(before.clip_id)], expected["resnet50"], atol=0.02)
+    with_triton.run("models", "remove", "resnet50")
+    eventually(lambda: "resnet50" not in served.names())
+
+
+def test_a_farm_s_image_model_serves_through_triton_and_explains_itself(with_triton, tmp_path):
+    labels = colour_clips(tmp_path, animals=16)
+    train = "train", "image", labels, "--out", tmp_path / "out", "--model", "2conv2dense"
+    with_triton.run(*train, "--modality", "rgbd", "--epochs", 3)
+    with_triton.run("farm", "image-model", "Hill", tmp_path / "out")
+    (local,) = measure(tmp_path / "0.clip", "--model", tmp_path / "out")
+    footage = clip_file.decode((tmp_path / "0.clip").read_bytes()).footage
+
+    def by_image():
+        (receipt,) = with_triton.deliver(fresh_clip(footage))
+        query = "SELECT * FROM topline.features WHERE passage_id = %s AND name = %s"
+        return with_triton.sql(query, receipt.clip_id, local["weight_model_version"])
+
+    (row,) = eventually(by_image)
+    assert np.frombuffer(row["vector"], "<f2")[0] == pytest.approx(local["weight_kg"], rel=0.01)
+    with signed_in(with_triton, "ana", "--owner") as browser:
+        assert "regions.jpg" in browser.get(f"/farms/1/passages/{row['passage_id']}").text
+        regions = browser.get(f"/farms/1/passages/{row['passage_id']}/regions.jpg")
+    assert regions.headers["Content-Type"] == "image/jpeg"

@@ -1,3 +1,4 @@
+import itertools
 import json
 import os
 import signal
@@ -13,6 +14,9 @@ from topline.clips.queue import ClipQueue
 from topline.clips.sender import Sender
 from topline.settings import Settings
 from topline_workers.services import connect
+
+_SERVERS = "postgres", "redis", "api", "triton", "triton-metrics", "metrics", "prometheus"
+_PORTS = itertools.count(4000 + 500 * int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]))
 
 
 def eventually(condition, patience_s=90):
@@ -36,6 +40,10 @@ class Platform:
         return topline(*arguments, env=self.env, program=self.program, **options)
 
     def up(self, *options):
+        if not (book := self.home / "addresses.json").exists():
+            # Two platforms that start at the same moment would both find the usual ports free.
+            self.home.mkdir(exist_ok=True)
+            book.write_text(json.dumps({"ports": {name: next(_PORTS) for name in _SERVERS}}))
         self.run("up", "--detach", *options)
         self.addresses = self.status()
 
@@ -55,6 +63,13 @@ class Platform:
         with psycopg.connect(self.addresses["database_url"], row_factory=dict_row) as connection:
             cursor = connection.execute(query, values or None)
             return cursor.fetchall() if cursor.description else None
+
+    def settle(self):
+        """Until the passages that were sent have their trends, and calibration has caught up."""
+        busy = """SELECT FROM topline.stale UNION ALL
+            SELECT FROM topline.farms WHERE calibrations_asked > calibrations_done UNION ALL
+            SELECT FROM topline.passages WHERE refusal IS NULL AND estimated_at IS NULL"""
+        eventually(lambda: not self.queue().waiting_since() and not self.sql(busy), patience_s=240)
 
     def redis(self):
         return redis.Redis.from_url(self.addresses["redis_url"])

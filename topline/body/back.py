@@ -64,7 +64,8 @@ def mean_back(backs: list[Back]) -> Back:
         heights = np.pad(back.height_m, ((0, 0), (max(-spare, 0),) * 2))[:, max(spare, 0) :]
         heights = heights[np.minimum(np.arange(rows), len(heights) - 1), :width]
         alike = np.abs(heights - first.height_m) < 0.08
-        total, count = total + heights * alike, count + alike
+        total += heights * alike
+        count += alike
     return replace(first, height_m=total / count)
 
 

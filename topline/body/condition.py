@@ -103,7 +103,7 @@ def _under_hull(heights: Floats) -> Floats:
     places = np.arange(len(heights), dtype=np.float32)
     ground = [[places[-1], heights.min() - 1], [0, heights.min() - 1]]
     outline = np.vstack([np.c_[places, heights], ground]).astype(np.float32)
-    corners = np.sort(cv2.convexHull(outline, returnPoints=False).ravel())[:-2]
+    corners = np.sort(cv2.convexHull(outline, returnPoints=False).ravel().astype(int))[:-2]
     return np.asarray(np.interp(places, corners, heights[corners]) - heights)
 
 

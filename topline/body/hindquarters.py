@@ -41,7 +41,9 @@ class Hindquarters:
     @property
     def thurls(self) -> Floats:
         """The hip joints lie on the flank, a little nearer the pins than the hooks."""
-        return 0.55 * self.pins + 0.45 * self.hooks + np.outer([-1, 1], [0, 0.16 * self.half_width])
+        return np.asarray(
+            0.55 * self.pins + 0.45 * self.hooks + np.outer([-1, 1], [0, 0.16 * self.half_width])
+        )
 
     def on_floor(self, back: Back, places: Floats) -> Floats:
         """[3, N] as (x, y, height) of places [N, (row, column)]."""
@@ -64,7 +66,7 @@ def find_hindquarters(back: Back, hooks_m: float | None) -> Hindquarters:
     depth_m[~(depth_m > -_DEEPEST_M)] = np.nan
     middle = depth_m.shape[1] // 2
     sides = np.nan_to_num(np.stack([depth_m[:, middle::-1], depth_m[:, middle:]]), nan=-1)
-    rows, out = np.indices(sides.shape[1:], np.float32)
+    rows, out = _grid(sides.shape[1:])
     if hooks_m is None:
         hooks_m = 0.9 * float((sides[:, 15:55] > -0.16).sum(axis=(0, 2)).max()) * CELL_M
 
@@ -80,13 +82,13 @@ def find_hindquarters(back: Back, hooks_m: float | None) -> Hindquarters:
 
     def places(scores: Floats) -> Floats:
         found = [[(_peak(side, 0.004) * at).sum() for at in (rows, out)] for side in scores]
-        return np.asarray(found * np.array([[1, -1], [1, 1]]) + (0, middle))
+        return np.asarray(np.multiply(found, [[1, -1], [1, 1]]) + np.array([0, middle]))
 
     return Hindquarters(depth_m, level_m, shift, roll, places(hooks), places(pins))
 
 
 def mirror_line(back: Back, hooks_m: float | None = None) -> tuple[Floats, float]:
-    """The line about which the rear is most alike on both sides, as columns by row; and its roll."""
+    """The line about which the rear is most symmetric, as columns by row; and its roll."""
     count = min(len(back.height_m), round(1.9 * (hooks_m or 0.5) / CELL_M))
     heights, along = back.height_m[:count], np.linspace(-1, 1, count, dtype=np.float32)
     floor_m = back.topline_m[:count, None] - 0.1 * np.median(back.topline_m)
@@ -125,12 +127,17 @@ def _likeliest_line(heights: Floats, floor_m: Floats, along: Floats) -> Floats:
 
 
 def _shifted(height_m: Floats, shift: Floats, roll: float) -> Floats:
-    rows, columns = np.indices(height_m.shape, np.float32)
+    rows, columns = _grid(height_m.shape)
     on_animal = np.where(height_m > 0, height_m, np.float32(np.nan))
     moved = cv2.remap(
         on_animal, columns + shift[:, None].astype(np.float32), rows, cv2.INTER_LINEAR, None, 1
     )
     return np.asarray(moved - np.float32(roll * CELL_M) * (columns - height_m.shape[1] // 2))
+
+
+def _grid(shape: tuple[int, ...]) -> tuple[Floats, Floats]:
+    places = np.indices(shape, np.float32)
+    return places[0], places[1]
 
 
 def _peak(scores: Floats, softness: float) -> Floats:

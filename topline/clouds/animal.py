@@ -73,7 +73,7 @@ def _odds_of_cattle(points: Floats, models: Models) -> float:
 
 
 def _look(points: Floats, models: Models) -> tuple[float, Floats, str]:
-    """The log-odds of a whole animal, and landmarks [6, (along, up)]: the mean of it and its mirror."""
+    """The log-odds that it is whole, and landmarks [6, (along, up)], seen plain and mirrored."""
     view = silhouette(points)
     (plain, mirrored), version = models.run(
         LANDMARKER, np.stack([view.image, view.image[..., ::-1]])
@@ -91,8 +91,9 @@ def _thickness_m(points: Floats) -> float:
     if len(flank) < 50:
         return 0.0
     near = cKDTree(flank[:, [0, 2]]).query(flank[:: len(flank) // 300 + 1, [0, 2]], k=8)[1]
+    across = flank[:, 1][np.asarray(near)]
     # The smaller gaps only, since a whole scan has the far flank behind the near one.
-    return float(3 * np.percentile(np.abs(flank[near[:, 1:], 1] - flank[near[:, :1], 1]), 20))
+    return float(3 * np.percentile(np.abs(across[:, 1:] - across[:, :1]), 20))
 
 
 def _check(sizes: dict[str, float]) -> None:

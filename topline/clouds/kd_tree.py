@@ -20,7 +20,7 @@ def leaves(points: Floats) -> Floats:
         splits.append(np.ptp(nodes, axis=1).argmax(axis=1))
         along = np.take_along_axis(nodes, splits[-1][:, None, None], axis=2)
         chosen = np.take_along_axis(nodes, along.argsort(axis=1), axis=1).reshape(-1, 3)
-    return np.c_[chosen, np.concatenate(splits)].astype(np.float32)
+    return np.asarray(np.c_[chosen, np.concatenate(splits)].astype(np.float32))
 
 
 def augmented(points: Floats) -> list[Floats]:

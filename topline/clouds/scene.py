@@ -82,13 +82,14 @@ def _own_axes(centred: Floats) -> Floats:
 
 def _boundaries(voxels: Floats) -> tuple[list[Floats], Mask]:
     """Planes with next to nothing behind them, as floors and walls have; and what is on none."""
-    planes, loose, untried = [], np.ones(len(voxels), bool), np.ones(len(voxels), bool)
+    planes: list[Floats] = []
+    loose, untried = np.ones(len(voxels), bool), np.ones(len(voxels), bool)
     open3d.utility.random.seed(0)
     for _ in range(_PLANES + 2):
         if untried.sum() < 100 or len(planes) == _PLANES:
             break
-        plane = as_cloud(voxels[untried]).segment_plane(PLANE_M, 3, 300)[0]
-        plane = _refined(np.asarray(plane), voxels[untried])
+        rough = as_cloud(voxels[untried]).segment_plane(PLANE_M, 3, 300)[0]
+        plane = _refined(np.asarray(rough), voxels[untried])
         heights = voxels @ plane[:3] + plane[3]
         if (heights > 0.15).sum() < (heights < -0.15).sum():
             plane, heights = -plane, -heights
@@ -140,7 +141,7 @@ def _underfoot(cluster: Floats) -> Floats:
         forward /= np.linalg.norm(forward)
         down = down - (down @ forward) * forward
         down /= np.linalg.norm(down)
-    return np.r_[-down, down @ (front + cluster.mean(axis=0))]
+    return np.asarray(np.r_[-down, down @ (front + cluster.mean(axis=0))])
 
 
 def _along(cluster: Floats, plane: Floats) -> Floats:

@@ -46,7 +46,7 @@ def silhouette(points: Floats) -> Silhouette:
     inside = (rows >= 0) & (rows < 2 * ROWS) & (columns >= 0) & (columns < 2 * COLUMNS)
     hit = np.zeros((2 * ROWS, 2 * COLUMNS), np.float32)
     hit[rows[inside], columns[inside]] = 1
-    hit = _halved(cv2.GaussianBlur(hit, (0, 0), 1.3))
+    hit = _halved(np.asarray(cv2.GaussianBlur(hit, (0, 0), 1.3), np.float32))
     cover = (
         np.minimum(hit / max(0.8 * float(np.median(hit[hit > 0.02])), 0.02), 1)
         if hit.any()
@@ -57,7 +57,7 @@ def silhouette(points: Floats) -> Silhouette:
     seen = (nearest > -9).astype(np.float32)
     depth = np.clip(4 * (nearest - np.percentile(nearness, 85)), -1.5, 0.5) + 1
     total, share = (
-        cv2.GaussianBlur(np.float32(each), (0, 0), 1.0) for each in (depth * seen, seen)
+        cv2.GaussianBlur(each.astype(np.float32), (0, 0), 1.0) for each in (depth * seen, seen)
     )
     image = np.stack([cover, cover * total / np.maximum(share, 1e-3)]).astype(np.float32)
     return Silhouette(image, frame.centre_m, frame.cell_m)

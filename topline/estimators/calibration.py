@@ -63,7 +63,7 @@ def challenge(
     report: dict[str, Any] = {
         "figures": figures,
         "constant": _constant(ours.take(fair)),
-        "mistyped": sorted({labels[at] for at in np.flatnonzero(contest.mistyped)}),
+        "mistyped": sorted({labels[at] for at in np.flatnonzero(contest.mistyped).tolist()}),
         "points": np.c_[ours.actual, ours.value][fair].tolist(),
     }
     model = contest.model(name)

@@ -103,7 +103,7 @@ class Model(Plain, frozen=True):
         lanes = [name for name in self.anchor.scaler.columns if name.startswith(LANE)]
         new_lane = np.zeros(inputs.count, bool)
         if lanes and inputs.lanes:
-            new_lane = ~inputs.matrix(lanes).any(axis=1)
+            new_lane = inputs.matrix(lanes).sum(axis=1) == 0
         doubt = np.hypot(2 * quantity.slope_doubt * beyond, quantity.usual_error * new_lane)
         half_width = np.hypot(self.half_width, Z_90 * doubt)
         familiar = ~new_lane & (beyond < 3 * quantity.usual_error)

@@ -56,7 +56,7 @@ class Kernel(Plain, frozen=True):
     def __call__(self, features: Floats) -> Floats:
         support = self.support.reshape(-1, features.shape[1])
         squares = (features**2).sum(axis=1)[:, None] + (support**2).sum(axis=1)
-        return np.exp(-self.gamma * (squares - 2 * features @ support.T)) @ self.heights
+        return np.asarray(np.exp(-self.gamma * (squares - 2 * features @ support.T)) @ self.heights)
 
 
 class Trees(Plain, frozen=True):
@@ -116,7 +116,7 @@ class Member(Plain, frozen=True):
     def __call__(self, inputs: Inputs) -> Floats:
         """NaN for a row that lacks a column."""
         features = self.scaler(inputs)
-        whole = np.isfinite(features).all(axis=1)
+        whole = np.asarray(np.isfinite(features).all(axis=1))
         answers = self.predictor(np.where(whole[:, None], features, 0))
         return np.where(whole, self.offset + self.gain * answers, np.nan)
 

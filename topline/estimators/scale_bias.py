@@ -20,7 +20,7 @@ def scale_bias(camera_over_scale: Floats) -> str | None:
         if abs(bias) > max(_BIAS, _STANDARD_ERRORS * error):
             return (
                 f"The camera read {abs(np.expm1(bias)):.0%} {'above' if bias > 0 else 'below'} the "
-                f"scale over the last {len(tame)} weighings. Check the scale's zero and the camera. "
+                f"scale over the last {len(tame)} weighings. Check both. "
                 "Calibration follows the scale, so undo the import if the scale was wrong."
             )
     return None

@@ -1,4 +1,4 @@
-"""How is a point cloud read? PCD and PLY by Open3D, once their headers are checked; and XYZ text."""
+"""How is a point cloud read? PCD and PLY by Open3D, with their headers checked; and XYZ text."""
 
 import os
 import re
@@ -76,7 +76,7 @@ def _with_header(path: Path) -> Floats:
     with needs_extra("point clouds", "clouds"):
         import open3d
     with _overheard() as said:
-        cloud = open3d.io.read_point_cloud(str(path), "pcd" if end[2] else "ply")
+        cloud = open3d.io.read_point_cloud(path, "pcd" if end[2] else "ply")
     if "fail" in said[0].lower() or (count and not cloud.has_points()):
         raise BadInputError(_DAMAGED.format("its points cannot be read"))
     return np.array(cloud.points)

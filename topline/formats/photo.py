@@ -1,4 +1,4 @@
-"""How is a photo read? Upright and shrunk, as pixels alone: its location and other tags are gone."""
+"""How is a photo read? Upright and shrunk, as pixels alone: its location is gone."""
 
 import io
 from pathlib import Path

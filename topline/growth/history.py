@@ -105,6 +105,10 @@ def _by_day(readings: list[Reading], track: trend.Track, quantity: Quantity) -> 
         if reading.view:
             passes[reading.day].append(reading.value)
     first, calibrated = readings[0].day, all(each.calibrated for each in readings)
+
+    def told(day: date, at: int) -> bool:
+        return not vague[at] and (day - first).days >= _FEWEST_DAYS
+
     return {
         day: Trend(
             median(passes[day]) if passes[day] else None,
@@ -112,11 +116,8 @@ def _by_day(readings: list[Reading], track: trend.Track, quantity: Quantity) -> 
             value[at],
             low[at],
             high[at],
-            *(
-                (None, None)
-                if vague[at] or (day - first).days < _FEWEST_DAYS
-                else (change[at], margin[at])
-            ),
+            change[at] if told(day, at) else None,
+            margin[at] if told(day, at) else None,
             float(track.falling[at]),
             calibrated,
         )

@@ -1,4 +1,4 @@
-"""What does a view from the top measure? Frames -> masks -> floor -> backs -> traits, or why not."""
+"""What does a view from the top measure? Masks -> floor -> backs -> traits, or why not."""
 
 import math
 from collections import Counter

@@ -68,8 +68,8 @@ class Card(Plain, frozen=True):
 
 def tinted(effects_kg: Floats, picture: Image) -> Image:
     """Red where a region raised the estimate, and blue where it lowered it."""
-    shares = effects_kg / max(float(np.abs(effects_kg).max()), 1e-6)
-    shares = cv2.resize(shares.astype(np.float32), picture.shape[1::-1], interpolation=0)[..., None]
+    scaled = effects_kg / max(float(np.abs(effects_kg).max()), 1e-6)
+    shares = cv2.resize(scaled.astype(np.float32), picture.shape[1::-1], interpolation=0)[..., None]
     tint, strength = np.where(shares > 0, (40, 40, 255), (255, 120, 30)), 0.65 * np.abs(shares)
     return np.asarray(picture * (1 - strength) + tint * strength, np.uint8)
 

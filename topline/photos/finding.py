@@ -1,4 +1,4 @@
-"""Where is the animal in a photo? DETR boxes it, and Segment Anything outlines what is in the box."""
+"""Where is the animal in a photo? DETR boxes it, and Segment Anything outlines it."""
 
 import cv2
 import numpy as np
@@ -106,7 +106,7 @@ def _box(colour: Image, models: Models) -> Floats:
     apart = (np.abs(boxes - largest) > 0.15 * np.tile(largest[2:], 2)).any(axis=1)
     if (areas[apart] > _RIVAL * areas.max()).any():
         raise RefusalError(Reason.TWO_ANIMALS)
-    return np.r_[largest[:2] - largest[2:] / 2, largest[:2] + largest[2:] / 2]
+    return np.asarray(np.r_[largest[:2] - largest[2:] / 2, largest[:2] + largest[2:] / 2])
 
 
 def _pieces(mask: Mask) -> list[Mask]:

@@ -34,7 +34,7 @@ def layers(subject: Subject, modality: Modality, size: tuple[int, int], models: 
     elif modality is Modality.ANIMAL:
         colour = colour * subject.mask[..., None]
     elif modality is Modality.CROP:
-        return standardised(colour[subject.box], size)[0]
+        return np.asarray(standardised(colour[subject.box], size)[0])
     parts = [] if modality is Modality.DEPTH else [standardised(framed(colour, size), size)[0]]
     if modality.needs_depth:
         if subject.depth_m is None:

@@ -1,4 +1,4 @@
-"""How large is a silhouette? Its measures in diameters of the marker, since a photo has no scale."""
+"""How large is a silhouette? Its measures in diameters of the marker: a photo has no scale."""
 
 import cv2
 import numpy as np
@@ -28,7 +28,8 @@ def shape_traits(subject: Subject) -> dict[str, float]:
 
     trunk, fleshy = thicker_than(0.7), thicker_than(0.25)
     if np.nonzero(fleshy & ~trunk)[1].mean() < np.nonzero(trunk)[1].mean():  # the head goes right
-        body, trunk, fleshy, inward = (each[:, ::-1] for each in (body, trunk, fleshy, inward))
+        body, trunk, fleshy = (np.fliplr(each) for each in (body, trunk, fleshy))
+        inward = np.fliplr(inward)
     left, top, length, _ = cv2.boundingRect(np.ascontiguousarray(trunk).view(np.uint8))
     columns = np.rint(left + _STATIONS * (length - 1)).astype(int)
     depths, tops = fleshy[:, columns].sum(axis=0) + 1, fleshy[:, columns].argmax(axis=0)

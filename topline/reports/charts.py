@@ -81,7 +81,7 @@ class Chart:
 
 
 def _mark(shape: str, style: str, points: list[tuple[float, float]]) -> Markup:
-    """A dot is a line of no length with round ends, which stays round however the plot stretches."""
+    """A dot is a line of no length with round ends, which stays round when stretched."""
     if shape == "dots":
         shape, geometry = "path", ("d", "".join(f"M{x:.1f} {y:.1f}h.001" for x, y in points))
     else:

@@ -73,7 +73,7 @@ def stand(rng: Generator, body: Body, rig: Rig, frames: int = 1) -> Passage:
 
 
 def _company(rng: Generator, body: Body, pose: Pose, room_beside: bool) -> list[Mesh]:
-    """Neighbours at a feed fence, flank to flank, the fence itself, and whoever holds the camera."""
+    """Neighbours at a feed fence, flank to flank, the fence, and whoever holds the camera."""
     others = []
     for side in (1, -1):
         if room_beside and rng.random() < 0.6:

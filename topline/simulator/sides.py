@@ -1,4 +1,4 @@
-"""What does a camera beside the lane see? An animal's flank, its floor and fences, and the truth."""
+"""What does a camera beside the lane see? A flank, the floor and fences, and the truth."""
 
 from dataclasses import dataclass, replace
 

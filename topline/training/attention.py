@@ -63,7 +63,8 @@ class Dual(nn.Module):
         flat = features.flatten(2)
         places = self.value(flat) @ torch.softmax(self.key(flat).mT @ self.query(flat), dim=1)
         channels = torch.softmax(flat @ flat.mT / flat.shape[2], dim=2) @ flat
-        return features + (self.gains[0] * places + self.gains[1] * channels).view_as(features)
+        said: Tensor = self.gains[0] * places + self.gains[1] * channels
+        return features + said.view_as(features)
 
 
 ATTENTIONS: dict[str, Callable[[int], nn.Module]] = {

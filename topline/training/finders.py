@@ -22,7 +22,7 @@ class _Detector(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.detr: Any = DetrForObjectDetection.from_pretrained(_DETR)
-        self.cow = int(self.detr.config.label2id["cow"])
+        self.cow = 17  # in COCO
 
     def forward(self, image: Tensor) -> Tensor:
         found = self.detr(pixel_values=image)

@@ -55,9 +55,7 @@ def fit(
         )
         network.train()
         for number, chosen in enumerate(batches):
-            say(
-                f"{recipe.name}: epoch {epoch + 1} of {recipe.passes}, batch {number + 1} of {len(batches)}"
-            )
+            say(f"{recipe.name}: epoch {epoch + 1} of {recipe.passes}, {number / len(batches):.0%}")
             batch = torch.tensor(images[chosen], dtype=torch.float32, device=device)
             batch = torch.where(
                 torch.rand(len(batch), 1, 1, 1, device=device) < 0.5, batch, batch.flip(3)
@@ -68,7 +66,7 @@ def fit(
             optimiser.step()
             total += loss.item() / len(batches)
         found = torch.tensor(outputs(network, images[validation]))
-        losses.append((total, recipe.loss(found, wanted[validation]).item()))
+        losses.append((total, recipe.loss(found, wanted[torch.tensor(validation)]).item()))
         if losses[-1][1] <= min(each[1] for each in losses):
             state["best"] = deepcopy(network.state_dict())
         if checkpoint:
@@ -82,5 +80,5 @@ def fit(
 def outputs(network: nn.Module, images: Floats) -> Floats:
     device = next(network.eval().parameters()).device
     with torch.no_grad():
-        batches = torch.tensor(images).split(16)
+        batches = torch.split(torch.tensor(images), 16)
         return torch.cat([network(each.to(device).float()).cpu() for each in batches]).numpy()

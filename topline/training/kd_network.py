@@ -41,7 +41,7 @@ class KdNetwork(nn.Module):
         for level, (layer, norm) in enumerate(zip(self.levels, self.norms, strict=True)):
             count = 2 ** (DEPTH - 1 - level)
             axis = tree[:, count : 2 * count, 3:] == torch.arange(3, device=tree.device)
-            joined = layer(nodes.unflatten(1, (count, 2)).flatten(2)).unflatten(2, (3, -1))
+            joined = layer(torch.unflatten(nodes, 1, (count, 2)).flatten(2)).unflatten(2, (3, -1))
             nodes = norm((joined * axis[..., None]).sum(dim=2).mT).mT.relu()
         return nodes[:, 0]
 
@@ -119,7 +119,7 @@ def _trained(network: KdNetwork, examples: Examples, steps: int) -> KdNetwork:
 def _features(network: KdNetwork, trees: Floats) -> Floats:
     with torch.no_grad():
         return torch.cat(
-            [network.features(each) for each in torch.tensor(trees).split(256)]
+            [network.features(each) for each in torch.split(torch.tensor(trees), 256)]
         ).numpy()
 
 
@@ -130,7 +130,7 @@ def _examples(clouds: Sequence[tuple[Floats, int]]) -> Examples:
 
 def _generated(count: int) -> Examples:
     rng, names = np.random.default_rng(0), list(shapes.GENERIC)
-    labels = np.arange(count) % len(names)
+    labels = [at % len(names) for at in range(count)]
     return _examples([(shapes.generic(rng, names[label])[:POINTS], label) for label in labels])
 
 

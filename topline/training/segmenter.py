@@ -31,7 +31,10 @@ def example(depth: Depth, depth_scale_m: float, mask: Mask, close_up: bool = Fal
         shown, mask = thumbnail.shrink(depth[window], depth_scale_m), mask[window]
     heights = thumbnail.heights(shown, whole)
     cover = cv2.resize(mask.astype(np.float32), heights.shape[::-1], interpolation=cv2.INTER_AREA)
-    layers = thumbnail.padded(heights, thumbnail.NO_DATA), thumbnail.padded(np.float32(cover), 0)
+    layers = (
+        thumbnail.padded(heights, thumbnail.NO_DATA),
+        thumbnail.padded(cover.astype(np.float32), 0),
+    )
     return np.array(layers, np.float16)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +29,7 @@ from topline.views import View
 
 _REHEARSED_ANIMALS, _TUNING_RATE = 60, 1e-3
 VARIANTS: dict[str, Callable[[Size], nn.Module]] = {
-    **{name: lambda size, name=name: LAED(size, name) for name in ATTENTIONS},  # type: ignore[misc]
+    **{name: partial(LAED, attention=name) for name in ATTENTIONS},
     "no-boundary": lambda size: LAED(size, boundary=False),
     "no-dilation": lambda size: LAED(size, dilated=False),
     "unet": lambda size: UNet(size.channels),
@@ -103,10 +104,9 @@ def compare(
             network = segmenter.fit(outlines.examples[~rows], steps, VARIANTS[name](size), batch=4)
             dices[name][rows] = _dice(network, outlines.examples[rows])
     lines: dict[str, dict[str, Any]] = {name: {"model": name} for name in dices}
-    for metric, of_dice in (("dice", lambda dice: dice), ("iou", lambda dice: dice / (2 - dice))):
-        scores = {
-            n: np.bincount(numbers, of_dice(d)) / np.bincount(numbers) for n, d in dices.items()
-        }  # type: ignore[no-untyped-call]
+    ious = {name: dice / (2 - dice) for name, dice in dices.items()}
+    for metric, by_frame in (("dice", dices), ("iou", ious)):
+        scores = {n: np.bincount(numbers, s) / np.bincount(numbers) for n, s in by_frame.items()}
         for name, each in scores.items():
             low, high = bootstrap(each, animals, 20_000)
             lines[name] |= {metric: each.mean(), f"{metric}_low": low, f"{metric}_high": high}
