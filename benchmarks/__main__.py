@@ -1,6 +1,10 @@
-"""Runs the benchmarks that are named, or all of them: `python -m benchmarks [NAME]...`."""
+"""Runs the benchmarks that are named, or all of them: `python -m benchmarks [NAME]...`.
+
+Those of speed also rewrite their tables in docs/performance.md.
+"""
 
 import os
+import re
 import sys
 import tempfile
 from pathlib import Path
@@ -14,9 +18,12 @@ from benchmarks import (
     condition,
     drift,
     drill,
+    features,
     growth,
+    herds,
     images,
     passage,
+    segmenters,
     sides,
     throughput,
     watching,
@@ -28,25 +35,46 @@ real = Path(os.environ["TOPLINE_REAL_DATA"]) if os.environ.get("TOPLINE_REAL_DAT
 for name in [name for name in os.environ if name.startswith("TOPLINE_")]:
     del os.environ[name]
 
-BENCHMARKS = {
+ACCURACY = {
     "accuracy": lambda _: accuracy.run(LocalModels(), real),
     "calibration": lambda _: calibration.run(real),
     "condition": lambda _: condition.run(LocalModels(), real),
     "growth": lambda _: growth.run(real),
-    "images": lambda folder: images.run(folder, real),
     "sides": lambda _: sides.run(LocalModels(), real),
-    "passage": lambda _: passage.run(real),
-    "throughput": throughput.run,
+    "photos": lambda folder: images.on_photos(folder, real),
+    "colour": images.on_clips,
+    "segmenters": segmenters.run,
     "capture": lambda _: capture.run(LocalModels()),
-    "watching": lambda _: watching.run(),
     "drift": lambda _: drift.run(LocalModels()),
+}
+SPEED = {
+    "passage": lambda _: passage.run(real),
+    "features": features.run,
+    "networks": images.speeds,
+    "throughput": throughput.run,
+    "herds": herds.run,
+    "watching": lambda _: watching.run(),
     "drill": drill.run,
 }
+BENCHMARKS = SPEED | ACCURACY
+PAGE = Path(__file__).parents[1] / "docs/performance.md"
+
+
+def publish(name: str, lines: list[str]) -> None:
+    """Each line is `what: result`."""
+    rows = "".join(f"| {line.replace(': ', ' | ', 1)} |\n" for line in lines)
+    old = re.compile(rf"(?<=<!-- {name} -->\n)(\|.*\n)*")
+    PAGE.write_text(old.sub(lambda _: f"| What | Result |\n|---|---|\n{rows}", PAGE.read_text()))
+
 
 if unknown := set(sys.argv[1:]) - BENCHMARKS.keys():
     sys.exit(f"there is no benchmark named {min(unknown)}; choose from {', '.join(BENCHMARKS)}")
 for name in sys.argv[1:] or BENCHMARKS:
     print(f"== {name}", flush=True)
+    lines = []
     with tempfile.TemporaryDirectory() as folder:
         for line in BENCHMARKS[name](Path(folder)):
             print(line, flush=True)
+            lines.append(line)
+    if name in SPEED:
+        publish(name, lines)

@@ -72,6 +72,7 @@ def speeds(folder: Path) -> Iterator[str]:
     from topline.training.image_networks import Recipe
 
     torch.set_num_threads(1)
+    _with_finders(folder, finding.DETECTOR, finding.OUTLINER)
     networks = {name: finders.finder(name) for name in (finding.DETECTOR, finding.OUTLINER)}
     for name in ("3conv3dense", "mobilenet", "efficientnet-b3"):
         shape = 3, *Plan(name).form[1][::-1]
@@ -83,28 +84,34 @@ def speeds(folder: Path) -> Iterator[str]:
         with torch.inference_mode():
             eager_s = median_s(lambda: network(torch.from_numpy(image)), 5)  # noqa: B023
         times[name] = median_s(lambda: models.run(name, image), 5), eager_s  # noqa: B023
-    times["a photo: detr, sam_box, mobilenet"] = sum(
+    times["detr, sam_box and mobilenet together"] = sum(
         np.array(times[n]) for n in ("detr", "sam_box", "mobilenet")
     )
     for name, (ours_s, eager_s) in times.items():
         yield f"{name}: {1000 * ours_s:.1f} ms, {eager_s / ours_s:.1f} times as fast as PyTorch eager"
 
 
-def run(folder: Path, real: Path | None) -> Iterator[str]:
+def _with_finders(folder: Path, *names: str) -> Models:
     os.environ["TOPLINE_MODELS"] = str(folder / "models")
     cv2.setNumThreads(1)
-    export([finding.DETECTOR, finding.OUTLINER])
-    yield from speeds(folder)
-    if real:
-        models = LocalModels(repository.added())
-        dices, markers = np.transpose(
-            [outlines(each, models) for each in real.glob("photos/*.jpg")]
-        )
-        yield f"real photos: Dice {dices.mean():.3f}, least {dices.min():.3f}; markers {markers.round(2)}"
-        labels = real / "silhouettes/labels.csv"
-        yield from (f"real, {line}" for line in compared(labels, [Plan("auto")]))
-        small = [Plan(name, epochs=12) for name in NETWORKS[:4]]
-        yield from (f"real, one fold, {line}" for line in compared(labels, small, most=1))
+    export(list(names))
+    return LocalModels(repository.added())
+
+
+def on_photos(folder: Path, real: Path | None) -> Iterator[str]:
+    if real is None:
+        return
+    models = _with_finders(folder, finding.DETECTOR, finding.OUTLINER)
+    dices, markers = np.transpose([outlines(each, models) for each in real.glob("photos/*.jpg")])
+    yield f"real photos: Dice {dices.mean():.3f}, least {dices.min():.3f}; marker {markers.round(2)}"
+    labels = real / "silhouettes/labels.csv"
+    yield from (f"real, {line}" for line in compared(labels, [Plan("auto")]))
+    small = [Plan("shape"), *(Plan(name, epochs=12) for name in NETWORKS[:4])]
+    yield from (f"real, one fold, {line}" for line in compared(labels, small, most=1))
+
+
+def on_clips(folder: Path) -> Iterator[str]:
+    _with_finders(folder, finding.SEGMENTER)
     labels = colour_clips(folder, 200)
     plans = [Plan("3conv3dense", modality) for modality in Modality]
     plans += [Plan("crop-linear"), Plan("crop-forest")]

@@ -1,7 +1,6 @@
 """How fast is one passage, from clip bytes to estimate, against the paper's LAED on one frame?"""
 
 import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,6 +13,7 @@ import numpy as np
 
 from benchmarks.accuracy import FIRST_ANIMAL, real_footage
 from benchmarks.timing import median_s
+from tests.support.commands import TOPLINE
 from topline.camera import Camera
 from topline.clips import clip_file
 from topline.clips.clip import Clip
@@ -52,6 +52,22 @@ def paper_frame_s() -> float:
         return median_s(lambda: network(frame), runs=3)
 
 
+def on_gpu() -> Iterator[str]:
+    import torch
+
+    from topline.training.laed import LAED, PAPER, SMALL
+
+    if not torch.cuda.is_available():
+        yield "LAED on a GPU: there is none; the paper has 33 frames/s on an L4"
+        return
+    for name, size, shape in (("paper-size", PAPER, (480, 848)), ("shipped", SMALL, (128, 224))):
+        network, frame = LAED(size).eval().cuda(), torch.rand(1, 1, *shape).cuda()
+        with torch.inference_mode():
+            frame_s = median_s(lambda: (network(frame), torch.cuda.synchronize()), 50)  # noqa: B023
+        gpu = torch.cuda.get_device_name()
+        yield f"{name} LAED on {gpu}: {1 / frame_s:.0f} frames/s; the paper has 33 on an L4"
+
+
 def from_bytes(data: bytes, models: Models) -> None:
     clip = clip_file.decode(data)
     outcome = measure(clip.footage, models).outcome
@@ -64,6 +80,9 @@ def run(real: Path | None) -> Iterator[str]:
     cv2.setNumThreads(1)
     models, baseline_s = LocalModels(), paper_frame_s()
     yield f"paper-size LAED, one 848x480 frame, PyTorch eager: {baseline_s * 1000:.0f} ms"
+    yield from on_gpu()
+    help_s = median_s(partial(subprocess.check_output, [TOPLINE, "--help"]), runs=7)
+    yield f"`topline --help`: {help_s:.2f} s"
     passages = {
         "simulated, 8 x 848x480": simulated_passage(0),
         "simulated calf, 8 x 848x480": simulated_passage(0, maturity=0.4),
@@ -77,9 +96,9 @@ def run(real: Path | None) -> Iterator[str]:
         library_s = median_s(partial(from_bytes, data, models), runs=15)
         with tempfile.NamedTemporaryFile(suffix=".clip") as file:
             Path(file.name).write_bytes(data)
-            command = [sys.executable, "-m", "topline_cli", "measure", file.name]
+            command = [TOPLINE, "measure", file.name]
             command_s = median_s(partial(subprocess.check_output, command), runs=3)
         yield (
             f"{name} ({len(data) / 1e6:.2f} MB): library {library_s * 1000:.1f} ms = "
-            f"1/{baseline_s / library_s:.0f}; cold topline measure {command_s:.2f} s"
+            f"1/{baseline_s / library_s:.0f}; cold `topline measure` {command_s:.2f} s"
         )

@@ -1,4 +1,4 @@
-"""How right and how fast are side views? On simulated and real clouds, against Open3D alone."""
+"""How right are side views? On simulated and real clouds."""
 
 import json
 from collections.abc import Iterator
@@ -8,8 +8,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from benchmarks.accuracy import real_footage
-from benchmarks.timing import median_s
-from topline.clouds import fpfh, scene
+from topline.clouds import fpfh
 from topline.clouds.dimensions import dimensions
 from topline.formats.clouds import read_cloud
 from topline.inference.models import Models
@@ -98,24 +97,12 @@ def moved(points: np.ndarray, models: Models, trials: int = 4) -> float:
     return float(np.abs(np.divide(sizes, sizes[0]) - 1).max())
 
 
-def open3d_alone(points: np.ndarray) -> None:
-    cloud = scene.thinned(points - points.mean(axis=0))
-    floor = cloud.segment_plane(scene.PLANE_M, 3, 300)[1]
-    cloud.select_by_index(floor, invert=True).cluster_dbscan(scene.GAP_M, 6)
-
-
 def run(models: Models, real: Path | None) -> Iterator[str]:
     def listed(figures: dict[str, float]) -> str:
         return ", ".join(f"{name} {value:.3f}" for name, value in figures.items())
 
     for method in ("network", "fpfh"):
         yield f"simulated, {method}: {listed(simulated(models, 200 if method == 'network' else 40, method))}"
-    for size, count in (((256, 212), 20_000), ((768, 636), 200_000)):
-        points = any_side(FIRST_ANIMAL + 1, size).cloud()
-        points = points[np.sort(np.random.default_rng(0).permutation(len(points))[:count])]
-        ours_s = median_s(lambda points=points: measure_cloud(points, models).outcome.traits, 5)
-        theirs_s = median_s(lambda points=points: open3d_alone(points), 5)
-        yield f"{len(points)} points: {ours_s:.3f} s, {ours_s / theirs_s:.1f} times Open3D's {theirs_s:.3f} s"
     if real is None:
         return
     clouds = real / "clouds"

@@ -24,8 +24,11 @@ class Background:
 
     def disturbed(self, depth_m: Floats) -> bool:
         """Whether anything as wide as a calf stands on the lane, or on a part not yet learned."""
-        standing = (depth_m > 0) & ((self.depth_m == 0) | (depth_m < self.depth_m - _NEARER_M))
+        standing = (depth_m > 0) & (self.depth_m == 0) | self.in_front(depth_m)
         return bool(cv2.erode(standing.view(np.uint8), np.ones((3, 3), np.uint8)).sum() >= 4)
+
+    def in_front(self, depth_m: Floats) -> Mask:
+        return (depth_m > 0) & (depth_m < self.depth_m - _NEARER_M)
 
     def learn(self, depth_m: Floats, cattle: Mask | None, time_s: float) -> None:
         seen = depth_m > 0

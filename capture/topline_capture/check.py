@@ -15,6 +15,7 @@ from topline.clips.footage import Footage
 from topline.errors import BadInputError
 from topline.inference.models import Models
 from topline.inference.segmenter import segment
+from topline.views import View
 from topline_capture.config import Lane
 from topline_capture.sources import open_source
 from topline_capture.watcher import camera_options
@@ -40,6 +41,12 @@ def check(lane: Lane, models: Models) -> Findings:
     if not frames:
         raise BadInputError(f"{lane.source} holds no depth frames; record it again")
     footage = camera_options(lane).footage(frames)
+    if lane.view is not View.TOP:
+        findings = Findings(
+            pictures.depth_picture(footage, 0, np.zeros_like(frames[0].depth, bool))
+        )
+        findings.facts.append(f"Judge a {lane.view} view by its picture, with an animal in place")
+        return findings
     found = segment(footage, models)
     findings = Findings(pictures.depth_picture(footage, 0, found.mask(0, found.animals[0])))
     _check_coverage(findings, footage)

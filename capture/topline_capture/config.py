@@ -13,6 +13,7 @@ from topline.clips.clip import check_name
 from topline.clips.heartbeat import MAX_LANES
 from topline.errors import BadInputError, first_problem
 from topline.network import is_loopback
+from topline.views import View
 
 LIVE, SIMULATOR = "realsense", "simulator"
 
@@ -36,6 +37,7 @@ class Lane(_Strict):
     name: Annotated[str, AfterValidator(lambda name: check_name("lane", name))]
     source: str = LIVE
     """`realsense`, `simulator`, or the path of a recording."""
+    view: View = View.TOP
     serial: str | None = None
     width: int = 848
     height: int = 480
@@ -45,6 +47,12 @@ class Lane(_Strict):
     intrinsics: Intrinsics | None = None
     camera_height_m: float | None = Field(default=None, ge=1, le=8)
     reader: Reader | None = None
+
+    @model_validator(mode="after")
+    def _simulated_from_above(self) -> Self:
+        if self.source == SIMULATOR and self.view is not View.TOP:
+            raise ValueError("the simulated lane is seen from the top only")
+        return self
 
     @property
     def antenna(self) -> Reader | None:

@@ -12,12 +12,14 @@ from topline.body.refusal import RefusalError
 from topline.camera import Intrinsics
 from topline.clips import clip_file
 from topline.clips.clip import Clip
+from topline.clips.footage import Footage
 from topline.clips.heartbeat import LaneHealth
 from topline.clips.selection import within_budget
 from topline.formats.frame import Frame
 from topline.formats.passage import CameraOptions, recorded_at
 from topline.inference.models import Models
-from topline.inference.segmenter import segment
+from topline.inference.segmenter import Segmentation, outlined, segment
+from topline.views import View
 from topline_capture import clock
 from topline_capture.background import Background
 from topline_capture.config import LIVE, SIMULATOR, Config, Lane
@@ -31,10 +33,12 @@ _LOOK_EVERY_S = 0.055
 """Every second frame at 30 a second: a trotting animal moves 20 cm."""
 _STANDING_LOOK_S = 0.15
 _POSE_EVERY_S = 30
+_HORIZON_M = 6.0
+"""Seen from the side, the sky and whatever gives no depth are taken to be this far."""
 
 
 def camera_options(lane: Lane) -> CameraOptions:
-    return CameraOptions(lane.camera, lane.intrinsics, lane.camera_height_m)
+    return CameraOptions(lane.camera, lane.intrinsics, lane.camera_height_m, view=lane.view)
 
 
 class Watcher:
@@ -55,14 +59,16 @@ class Watcher:
         footage = self._options.footage([frame])
         stride = max(1, min(frame.depth.shape) // 60)
         depth_m = frame.depth[::stride, ::stride] * np.float32(footage.depth_scale_m)
+        if footage.view is View.SIDE:
+            depth_m[(depth_m == 0) | (depth_m > _HORIZON_M)] = _HORIZON_M
         background = self._background = self._background or Background(depth_m.shape)
         cattle, trunks = None, []
         if background.disturbed(depth_m):
-            found = segment(footage, self._models)
+            found = self._find(footage, depth_m, background)
             trunks = find_trunks(found)
             if trunks:
                 cattle = cv2.resize(found.log_odds[0], depth_m.shape[::-1]) > -2
-        elif shot.time_s >= self._next_pose_s:
+        elif shot.time_s >= self._next_pose_s and footage.view is View.TOP:
             self._next_pose_s = shot.time_s + _POSE_EVERY_S
             self._survey(background, depth_m, footage.intrinsics.resized(1 / stride, 1 / stride))
         background.learn(depth_m, cattle, shot.time_s)
@@ -79,6 +85,16 @@ class Watcher:
             self._passages.end(visit)
         self._tracker.visits = []
         self._passages.decide(np.inf, [])
+
+    def _find(self, footage: Footage, depth_m: Floats, background: Background) -> Segmentation:
+        """From the side, whatever stands before the background is followed; workers judge it."""
+        if footage.view is not View.SIDE:
+            return segment(footage, self._models)
+        # Closing the outline joins the parts that a rail hides.
+        shape = cv2.morphologyEx(
+            background.in_front(depth_m).view(np.uint8), cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8)
+        )
+        return outlined(footage, depth_m[None], 8 * shape[None].astype(np.float32) - 4, "")
 
     def _survey(self, background: Background, depth_m: Floats, lens: Intrinsics) -> None:
         self.health.coverage = round(float((depth_m > 0).mean()), 3)

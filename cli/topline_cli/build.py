@@ -63,8 +63,8 @@ def starters(animals: Annotated[int, Option(min=30, max=100_000)] = 1000) -> Non
 @app.command()
 def side_landmarks(
     out: Repository,
-    animals: Annotated[int, Option(min=2, max=20_000)] = 4000,
-    steps: Annotated[int, Option(min=20)] = 8000,
+    animals: Annotated[int, Option(min=2, max=20_000)] = 2500,
+    steps: Annotated[int, Option(min=20)] = 12_000,
 ) -> None:
     """Train the network that finds landmarks from the side."""
     with needs_extra("training", "train"):

@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from topline import settings
+from topline.clips.clip_file import encode
 from topline.clips.queue import ClipQueue
 from topline.clips.sender import Sender
 from topline.records.record import Answers
@@ -48,6 +49,8 @@ class DemoFarms:
             clip = story.clip(0, 1, number=1, tagged=False)
             self._sender.send(clip)
             self._sender.send(replace(clip, footage=empty_lane(story.race.seed)))
+        damaged = replace(clip, lane="damaged")
+        self._sender.send_encoded(damaged.id, encode(damaged)[:1000], damaged.farm, damaged.lane)
 
     def stay_live(self, agent: bool) -> None:
         with ExitStack() as stack:

@@ -23,7 +23,7 @@ EMPTY = [()] * 30
 
 class CountingModels:
     def __init__(self, models):
-        self.models, self.runs = models, 0
+        self.models, self.names, self.runs = models, models.names, 0
 
     def run(self, name, batch):
         self.runs += 1

@@ -115,7 +115,7 @@ def test_a_decompression_bomb_is_not_unpacked():
 def test_a_later_format_asks_for_an_upgrade():
     data = clip_file.encode(SMALL)
     with pytest.raises(BadInputError, match="upgrade"):
-        clip_file.decode(data[:8] + b"\x02" + data[9:])
+        clip_file.decode(data[:8] + b"\x03" + data[9:])
 
 
 def test_a_time_needs_its_zone():

@@ -169,6 +169,8 @@ def test_a_measured_height_stands_in_for_the_floor(models):
 
 
 class CallsEverythingRaisedCattle:
+    names = set
+
     def run(self, name, batch):
         return Answer(np.where(batch > 0.3, 5.0, -5.0).astype(np.float32), "credulous/1")
 

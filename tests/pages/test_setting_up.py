@@ -155,7 +155,7 @@ def test_the_digest_goes_once_a_day_is_tried_again_and_leaves_out_what_is_snooze
     ):
         add = "INSERT INTO topline.alerts (farm_id, animal, kind, message) VALUES (1, %s, %s, %s) RETURNING id"
         _, (snoozed,) = (
-            empty.sql(add, EID, kind, f"It is {kind}.") for kind in ("too_thin", "not_seen")
+            empty.sql(add, EID, kind, f"It is {kind}.") for kind in ("losing_weight", "not_seen")
         )
         post(owner, f"/farms/1/alerts/{snoozed['id']}", action="snooze")
         post(
@@ -170,7 +170,7 @@ def test_the_digest_goes_once_a_day_is_tried_again_and_leaves_out_what_is_snooze
         empty.run("farm", "digest", "Hill")
     (letter,) = mail.heard
     assert "Subject: Hill: 1 to look at" in letter
-    assert f"{EID}: It is too_thin. (uncalibrated)" in letter
+    assert f"{EID}: It is losing_weight. (uncalibrated)" in letter
     assert [[alert["kind"] for alert in each["alerts"]] for each in hook.heard] == [
-        ["too_thin"]
+        ["losing_weight"]
     ] * 2

@@ -131,7 +131,8 @@ def test_a_wrong_clock_a_damaged_file_and_a_refill(platform, tmp_path):
         )
         assert (spool.lost, len(spool.entries(State.REJECTED))) == (1, 1)
 
-        platform.sql("DELETE FROM topline.estimates WHERE passage_id = %s", clip.id)
+        for table in ("estimates", "traits"):
+            platform.sql(f"DELETE FROM topline.{table} WHERE passage_id = %s", clip.id)
         platform.sql("DELETE FROM topline.passages WHERE id = %s", clip.id)
         platform.run("device", "resend", "--farm", "Hill")
         uplink.beat()

@@ -7,13 +7,13 @@ from pathlib import Path
 TOPLINE = Path(sys.executable).with_name("topline")
 
 
-def topline(*arguments, env=None, status=0, program=TOPLINE, **options):
+def topline(*arguments, env=None, status=0, program=TOPLINE, timeout=300, **options):
     result = subprocess.run(
         [program, *map(str, arguments)],
         env=os.environ | (env or {}),
         capture_output=True,
         text=True,
-        timeout=300,
+        timeout=timeout,
         **options,
     )
     assert result.returncode == status, result.stdout + result.stderr

@@ -62,7 +62,7 @@ class Platform:
     def sql(self, query, *values):
         with psycopg.connect(self.addresses["database_url"], row_factory=dict_row) as connection:
             cursor = connection.execute(query, values or None)
-            return cursor.fetchall() if cursor.description else None
+            return cursor.fetchall() if cursor.description is not None else None
 
     def settle(self):
         """Until the passages that were sent have their trends, and calibration has caught up."""

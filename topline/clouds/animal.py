@@ -17,7 +17,7 @@ from topline.inference.models import Models
 
 CLASSIFIER, LANDMARKER = "kd_network", "side_landmarks"
 Method = Literal["network", "fpfh"]
-_FEWEST_POINTS, _THICKEST_M = 1200, 0.055
+_FEWEST_POINTS, _THICKEST_M = 1200, 0.1
 _CATTLE, _WHOLE = -2.0, 0.0
 """The least log-odds."""
 

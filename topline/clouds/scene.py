@@ -85,11 +85,13 @@ def _boundaries(voxels: Floats) -> tuple[list[Floats], Mask]:
     planes: list[Floats] = []
     loose, untried = np.ones(len(voxels), bool), np.ones(len(voxels), bool)
     open3d.utility.random.seed(0)
-    for _ in range(_PLANES + 2):
-        if untried.sum() < 100 or len(planes) == _PLANES:
-            break
-        rough = as_cloud(voxels[untried]).segment_plane(PLANE_M, 3, 300)[0]
-        plane = _refined(np.asarray(rough), voxels[untried])
+    # A scrap of floor under a lone animal is found only by looking at its ends, up and down.
+    low, high = np.percentile(voxels[:, 1], [12, 88]) if len(voxels) else (0, 0)
+    for end in (*[None] * (_PLANES + 1), voxels[:, 1] < low, voxels[:, 1] > high):
+        pool = voxels[untried if end is None else loose & end]
+        if len(pool) < 100 or len(planes) == _PLANES:
+            continue
+        plane = _refined(np.asarray(as_cloud(pool).segment_plane(PLANE_M, 3, 300)[0]), pool)
         heights = voxels @ plane[:3] + plane[3]
         if (heights > 0.15).sum() < (heights < -0.15).sum():
             plane, heights = -plane, -heights

@@ -115,7 +115,9 @@ def _worksheets(data: bytes) -> Iterator[Iterable[list[str]]]:
         _check_unpacked(zipfile.ZipFile(io.BytesIO(data)))
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     for name in book.sheet_names:
-        rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+            skip_empty_area=False
+        )
         yield ([_cell(value) for value in row] for row in rows)
 
 

@@ -70,10 +70,15 @@ def segment(footage: Footage, models: Models) -> Segmentation:
     log_odds, version = _ask(
         [thumbnail.heights(frame, frame) for frame in small], models, footage.view
     )
+    return outlined(footage, small, np.stack(log_odds), version)
+
+
+def outlined(footage: Footage, small: Floats, log_odds: Floats, version: str) -> Segmentation:
+    """`small` is the footage shrunk, in metres, and `log_odds` is of the same size."""
     _, height, width = footage.depth.shape
     lens = footage.intrinsics.resized(small.shape[2] / width, small.shape[1] / height)
     animals = [_animals(*frame, lens) for frame in zip(log_odds, small, strict=True)]
-    return Segmentation(small, lens, np.stack(log_odds), animals, (width, height), version)
+    return Segmentation(small, lens, log_odds, animals, (width, height), version)
 
 
 def look_closer(found: Segmentation, footage: Footage, models: Models) -> Segmentation:

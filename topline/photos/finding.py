@@ -11,7 +11,7 @@ from topline.photos.marker import find_marker
 from topline.photos.subject import Subject
 
 DETECTOR, OUTLINER, SEGMENTER = "detr", "sam_box", "sam_everything"
-DETECTOR_SIDE, SAM_SIDE, MARGIN = 480, 512, 0.1
+DETECTOR_SIDE, SAM_SIDE, MARGIN = 480, 384, 0.1
 """The box is cropped with this margin, so that it always lies in the same place for SAM."""
 _AS_ONE_NUMBER = 1, 2**8, 2**16
 _SURE, _SMALLEST_SHARE, _RIVAL = 0.7, 0.03, 0.35
@@ -92,7 +92,10 @@ def _from_photograph(colour: Image, models: Models) -> Subject:
         # SAM leaves the sticker out. Gaps between the legs are lower down, and must stay.
         if hole[:, 0, 1].max() < top + 0.6 * (bottom - top):
             cv2.fillPoly(mask, [hole], 1)
-    return Subject(colour, mask > 0, find_marker(colour, mask > 0))
+    if not mask.any():
+        raise RefusalError(Reason.NO_SUBJECT)
+    animal = _pieces(mask > 0)[0]
+    return Subject(colour, animal, find_marker(colour, animal))
 
 
 def _box(colour: Image, models: Models) -> Floats:

@@ -127,6 +127,9 @@ class Herd:
             wearers = same
         else:
             wearers = [each for each in ever if _could_wear(each, record, day)]
+            # A tag that was handed on when its wearer left was not yet the next one's.
+            left = [each.leaving[0] for each in wearers if each.leaving and min(each.vids) <= day]
+            wearers = [each for each in wearers if min(each.vids) <= min(left, default=date.max)]
         if len(wearers) > 1:
             names = " and ".join(each.key for each in wearers[:2])
             raise BadInputError(f"{names} both wore the tag {vid} on {day}; add the EID")

@@ -22,7 +22,7 @@ class _Detector(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.detr: Any = DetrForObjectDetection.from_pretrained(_DETR)
-        self.cow = 17  # in COCO
+        self.cow = self.detr.config.label2id["cow"]
 
     def forward(self, image: Tensor) -> Tensor:
         found = self.detr(pixel_values=image)
@@ -35,7 +35,7 @@ class _Outliner(nn.Module):
 
     def __init__(self, boxed: bool) -> None:
         super().__init__()
-        # At half of its usual side, which is four times as fast, and ample for a cropped animal.
+        # A seventh of its usual pixels are ample for a cropped animal.
         config: Any = AutoConfig.from_pretrained(_SAM)
         config.prompt_encoder_config.image_size = SAM_SIDE
         config.vision_config.backbone_feature_sizes = [[SAM_SIDE // by] * 2 for by in (4, 8, 16)]
@@ -65,4 +65,4 @@ def finder(name: str) -> tuple[nn.Module, tuple[int, ...]]:
 
 
 def export_finder(name: str, repository: Path) -> None:
-    onnx_file.publish(*finder(name), repository, name, batched=False)
+    onnx_file.publish(*finder(name), repository, name, batched=False, int8=True)

@@ -16,8 +16,8 @@ from topline.clouds.kd_tree import DEPTH, POINTS, augmented, leaves
 from topline.errors import BadInputError
 from topline.formats.clouds import SUFFIXES, read_cloud
 from topline.simulator import shapes
-from topline.simulator.sides import any_side
 from topline.training import onnx_file
+from topline.training.flanks import flank, other_breed, other_scanner
 from topline.training.progress import track
 
 _WIDTHS = 8, 16, 16, 32, 32, 48, 48, 64, 96, 128
@@ -57,7 +57,7 @@ def build(animals: int, steps: int, repository: Path, shapenet: Path | None) -> 
     general = _trained(KdNetwork(int(source[1].max()) + 1), source, steps)
     # Of generic shapes only the first class, four-legged things, counts as cattle-like.
     like_cattle = _features(general, source[0]), (source[1] == 0) & (shapenet is None)
-    test, figures = _clusters(range(10**6, 10**6 + 150)), {}
+    test, figures = _clusters(range(10**6, 10**6 + 80)), {}
     for count, further in ((10, steps // 10), (animals, steps)):
         target = _clusters(range(count))
         weights, bias = tradaboost(like_cattle, (_features(general, target[0]), target[1]))
@@ -87,7 +87,8 @@ def tradaboost(theirs: Examples, own: Examples) -> tuple[Floats, float]:
     weights = np.where(ours, 1 / len(target), 1 / len(source))
     fading, layers, says = 1 / (1 + np.sqrt(2 * np.log(len(source)) / _ROUNDS)), [], []
     for _ in range(_ROUNDS):
-        fitted = LogisticRegression(max_iter=300).fit(features, labels, weights / weights.mean())
+        fitted = LogisticRegression(solver="newton-cholesky")
+        fitted.fit(features, labels, weights / weights.mean())
         missed = np.abs(fitted.predict_proba(features)[:, 1] - labels)
         error = np.clip(np.average(missed[ours], weights=weights[ours]), 1e-3, 0.49)
         weights *= np.where(ours, (1 - error) / error, fading) ** missed
@@ -146,10 +147,12 @@ def _shapenet(folder: Path) -> Examples:
 def _clusters(seeds: range) -> Examples:
     clouds = []
     for seed in track(seeds, "Simulating"):
-        side, rng = any_side(seed, (256, 212)), np.random.default_rng(seed)
-        points = side.cloud(side.mask)
-        points = points[(np.abs(points[:, 1]) < 0.7) & (points[:, 2] > rng.uniform(0.05, 0.3))]
-        # The head may be out of view, and a bull is deeper than any of these.
-        points = points[np.abs(points[:, 0]) < rng.uniform(0.65, 1.5) * side.body.length_m]
-        clouds += [(points * rng.uniform(0.85, 1.15, 3), 1), (shapes.not_cattle(rng), 0)]
+        rng, animal = np.random.default_rng(seed), flank(seed)
+        for _ in range(3):
+            points, landmarks = other_breed(rng, *animal)
+            # The hooves go with the floor, and the head may be out of view.
+            reach_m = rng.uniform(0.65, 1.5) * np.ptp(landmarks[:, 0])
+            kept = (points[:, 2] > rng.uniform(0, 0.3)) & (np.abs(points[:, 0]) < reach_m)
+            for cloud, label in ((points[kept], 1), (shapes.not_cattle(rng), 0)):
+                clouds.append((other_scanner(rng, cloud * rng.uniform(0.85, 1.15, 3)), label))
     return _examples(clouds)

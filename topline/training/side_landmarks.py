@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 import torch
 from numpy.random import Generator
-from scipy.spatial.transform import Rotation
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -13,8 +12,8 @@ from topline.arrays import Floats
 from topline.clouds.dimensions import LANDMARKS
 from topline.clouds.silhouette import COLUMNS, ROWS, back_height_m, silhouette
 from topline.simulator.shapes import not_cattle
-from topline.simulator.sides import any_side
 from topline.training import onnx_file
+from topline.training.flanks import flank, other_breed, other_scanner
 from topline.training.progress import track
 
 _BATCH, _WIDTH = 16, 24
@@ -56,8 +55,7 @@ class Landmarks(nn.Module):
 
 def _example(rng: Generator, points: Floats, landmarks: Floats) -> tuple[Floats, Floats]:
     """The image, and the landmarks with a last row of 1 if it is whole."""
-    both = _reshaped(rng, np.vstack([landmarks, points]), landmarks)
-    landmarks, points = both[: len(LANDMARKS)], both[len(LANDMARKS) :]
+    points, landmarks = other_breed(rng, points, landmarks)
     pin, shoulder = landmarks[-2:, 0]
     along, whole = (points[:, 0] - pin) / (shoulder - pin), rng.random() < 0.8
     if whole:
@@ -72,41 +70,15 @@ def _example(rng: Generator, points: Floats, landmarks: Floats) -> tuple[Floats,
             points[:, [0, 2, 1]] + (0, 0, 0.5),
             not_cattle(rng),
         ][rng.choice(6, p=[0.3, 0.25, 0.1, 0.1, 0.05, 0.2])]
-    if rng.random() < 0.5:  # a sparse, noisy LiDAR
-        points = points[rng.random(len(points)) < rng.uniform(0.4, 1)]
-        points = points + rng.normal(0, rng.uniform(0, 0.03), points.shape) * (0.3, 1, 0.3)
-    view = silhouette(points)
+    view = silhouette(other_scanner(rng, points))
     return view.image, np.vstack([view.to_cells(landmarks[:, [0, 2]]), [whole, whole]])
-
-
-def _reshaped(rng: Generator, points: Floats, landmarks: Floats) -> Floats:
-    """Other breeds: a heavier neck and brisket, a tucked flank, a raised tailhead, and a lean."""
-    pin, shoulder = landmarks[-2:, 0]
-    along, height_m = (points[:, 0] - pin) / (shoulder - pin), landmarks[0, 2]
-    level, points = points[:, 2] / height_m, points.copy()
-    low = np.clip((0.8 - level) / 0.3, 0, 1) * np.clip(level / 0.35, 0, 1)
-    high = np.clip((level - 0.7) / 0.3, 0, 1)
-    for at, wide, part, least, most in (
-        (1.05, 0.13, low, -0.09, 0.01),
-        (0.28, 0.09, low, -0.02, 0.08),
-        (0.55, 0.12, low, -0.03, 0.04),
-        (0.05, 0.08, high, -0.01, 0.04),
-        (1.1, 0.1, high, -0.02, 0.05),
-    ):
-        points[:, 2] += (
-            height_m * rng.uniform(least, most) * part * np.exp(-(((along - at) / wide) ** 2) / 2)
-        )
-    lean = Rotation.from_rotvec(rng.normal(0, [0.04, 0.01, 0.05])).as_matrix()
-    return np.asarray(points * rng.normal(1, [0.04, 0.15, 0]) @ lean)
 
 
 def build(animals: int, steps: int, repository: Path) -> None:
     rng, examples = np.random.default_rng(0), []
     for seed in track(range(animals), "Simulating"):
-        side = any_side(seed, (256, 212))
-        points = side.cloud(side.mask)
-        points = points[np.abs(points[:, 1]) < 0.7]
-        examples += [_example(rng, points, side.landmarks) for _ in range(3)]
+        points, landmarks = flank(seed)
+        examples += [_example(rng, points, landmarks) for _ in range(6)]
     images, answers = (
         torch.tensor(np.array(each, np.float32)) for each in zip(*examples, strict=True)
     )
