@@ -88,7 +88,7 @@ def speeds(folder: Path) -> Iterator[str]:
         np.array(times[n]) for n in ("detr", "sam_box", "mobilenet")
     )
     for name, (ours_s, eager_s) in times.items():
-        yield f"{name}: {1000 * ours_s:.1f} ms, {eager_s / ours_s:.1f} times as fast as PyTorch eager"
+        yield f"{name}: {1000 * ours_s:.1f} ms, {eager_s / ours_s:.1f} times as fast as eager"
 
 
 def _with_finders(folder: Path, *names: str) -> Models:
@@ -103,7 +103,7 @@ def on_photos(folder: Path, real: Path | None) -> Iterator[str]:
         return
     models = _with_finders(folder, finding.DETECTOR, finding.OUTLINER)
     dices, markers = np.transpose([outlines(each, models) for each in real.glob("photos/*.jpg")])
-    yield f"real photos: Dice {dices.mean():.3f}, least {dices.min():.3f}; marker {markers.round(2)}"
+    yield f"photos: Dice {dices.mean():.3f}, least {dices.min():.3f}; marker {markers.round(2)}"
     labels = real / "silhouettes/labels.csv"
     yield from (f"real, {line}" for line in compared(labels, [Plan("auto")]))
     small = [Plan("shape"), *(Plan(name, epochs=12) for name in NETWORKS[:4])]

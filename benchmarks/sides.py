@@ -101,13 +101,14 @@ def run(models: Models, real: Path | None) -> Iterator[str]:
     def listed(figures: dict[str, float]) -> str:
         return ", ".join(f"{name} {value:.3f}" for name, value in figures.items())
 
-    for method in ("network", "fpfh"):
-        yield f"simulated, {method}: {listed(simulated(models, 200 if method == 'network' else 40, method))}"
+    for method, animals in (("network", 200), ("fpfh", 40)):
+        yield f"simulated, {method}: {listed(simulated(models, animals, method))}"
     if real is None:
         return
     clouds = real / "clouds"
     for name, method in (("clean", "network"), ("clean", "fpfh"), ("noisy", "network")):
-        yield f"real, {name}, {method}: {listed(real_sides(clouds / 'side' / name, models, method))}"
+        figures = real_sides(clouds / "side" / name, models, method)
+        yield f"real, {name}, {method}: {listed(figures)}"
     files = [*sorted(clouds.glob("side/clean/*"))[::4], *clouds.glob("*.p[cl][dy]")]
     yield f"real, turned: at most {max(moved(read_cloud(file), models) for file in files):.4f}"
     for name, tape in TAPE_M.items():
@@ -117,4 +118,5 @@ def run(models: Models, real: Path | None) -> Iterator[str]:
         )
     above = measure(real_footage(real, "open-floor.png", models), models).outcome.traits
     beside = measure_cloud(read_cloud(clouds / "side-scene.pcd"), models).outcome.traits
-    yield f"real, withers: {beside['withers_height_m']:.3f} beside, {above['withers_height_m']:.3f} above"
+    heights = (each["withers_height_m"] for each in (beside, above))
+    yield "real, withers: {:.3f} beside, {:.3f} above".format(*heights)

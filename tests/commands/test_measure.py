@@ -21,7 +21,8 @@ def test_one_line_for_each_path_and_a_bad_one_stops_nothing(tmp_path, folder):
     assert [line["path"] for line in lines] == list(map(str, paths))
     assert [line["status"] for line in lines] == ["measured", "unreadable", "refused", "measured"]
     assert good["weight_low_kg"] < cow().weight_kg() < good["weight_high_kg"]
-    assert (good["calibrated"], good["bcs"], good["traits"]["chest_depth_m"]) == (False, None, None)
+    assert (good["calibrated"], good["traits"]["chest_depth_m"]) == (False, None)
+    assert 2 < good["bcs_low"] < good["bcs"] < good["bcs_high"] < 4.5
     assert from_clip["weight_kg"] == good["weight_kg"]
     assert bad.keys() == good.keys()
     assert refused["weight_kg"] is refused["traits"]["withers_height_m"] is None

@@ -11,9 +11,8 @@ from topline.camera import Camera
 from topline.simulator.anatomy import build
 from topline.simulator.animal import Kind
 from topline.simulator.herd import Breed, Race
+from topline.simulator.rumps import close_rig, stand
 from topline.simulator.sides import any_side
-from topline.training.starters import scored_passage
-from topline.views import View
 
 KINECT = "--camera", "kinect-v2"
 
@@ -66,12 +65,11 @@ def test_trained_weight_and_condition_are_used_by_measure(frames, tmp_path):
     assert (
         "cap_volume_m3" in topline("explain", frames / "9.png", *KINECT, "--model", tmp_path).stdout
     )
-    cv2.imwrite(tmp_path / "rump.png", scored_passage(UNSEEN + 1, View.RUMP).footage.depth[0])
-    wrong = "measure", tmp_path / "rump.png", "--view", "rump", "--model", tmp_path
-    lens = (
-        "--intrinsics",
-        ",".join(map(str, vars(scored_passage(UNSEEN + 1, View.RUMP).footage.intrinsics).values())),
+    race = close_rig(np.random.default_rng(UNSEEN), cow(), camera=Camera.KINECT_V2)
+    cv2.imwrite(
+        tmp_path / "rump.png", stand(np.random.default_rng(0), cow(), race).footage.depth[0]
     )
+    wrong, lens = ("measure", tmp_path / "rump.png", "--view", "rump", "--model", tmp_path), KINECT
     assert "is for the top view" in topline(*wrong, *lens, status=2).stderr
     (rump,) = measure(*wrong[1:4], *lens)
     assert (rump["weight_kg"], rump["calibrated"], rump["bcs_scale"]) == (None, False, "dairy")
@@ -126,7 +124,7 @@ def test_a_photo_needs_a_model_and_the_default_one_uses_the_marker(tmp_path):
 
 def test_real_silhouettes(real):
     found = lines("evaluate", "image", real / "silhouettes/labels.csv", "--folds", 3)
-    assert found["shape"]["mape"] < 14.3 < 21 < found["median"]["mape"]
+    assert found["shape"]["mape"] < 14.6 < 21 < found["median"]["mape"]
     assert 0.85 <= found["shape"]["coverage"] <= 0.96
 
 

@@ -129,7 +129,7 @@ def test_lime_finds_the_one_region_that_a_model_looks_at(tmp_path):
     colour = np.random.default_rng(0).integers(60, 120, (72, 96, 3), np.uint8)
     colour[8:28, 62:86] = colour[44:64, 10:34] = 240
     effects, _ = card.regions(Subject(colour, np.ones((72, 96), bool)), LocalModels(tmp_path))
-    assert effects[10:26, 64:84].mean() > 10 * np.abs(effects[36:]).max()
+    assert effects[10:26, 64:84].mean() > 10 * np.abs(effects[44:]).max()
 
 
 def test_modalities_show_what_they_say(models):

@@ -90,6 +90,12 @@ def test_files_are_read_whole_or_not_at_all(tmp_path, capfd, suffix, way):
     assert capfd.readouterr() == ("", "")
 
 
+def test_a_part_of_a_normal_is_passed_over(tmp_path):
+    header = "FIELDS x y z normal_x\nSIZE 4 4 4 4\nTYPE F F F F\nWIDTH 1\nPOINTS 1\nDATA binary\n"
+    (tmp_path / "a.pcd").write_bytes(header.encode() + np.float32([1, 2, 3, 4]).tobytes())
+    assert read_cloud(tmp_path / "a.pcd").tolist() == [[1, 2, 3]]
+
+
 @pytest.mark.parametrize(
     "text",
     ["1.5 2 3\n-4 5 6.25", "x,y,z,r\n1.5,2,3,9\n-4,5,6.25,9\n", "2\n1,5;2;3\r\n-4;5;6,25\n\n"],

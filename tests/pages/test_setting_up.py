@@ -153,7 +153,8 @@ def test_the_digest_goes_once_a_day_is_tried_again_and_leaves_out_what_is_snooze
         mock(Mail) as mail,
         empty.services() as services,
     ):
-        add = "INSERT INTO topline.alerts (farm_id, animal, kind, message) VALUES (1, %s, %s, %s) RETURNING id"
+        add = "INSERT INTO topline.alerts (farm_id, animal, kind, message)"
+        add += " VALUES (1, %s, %s, %s) RETURNING id"
         _, (snoozed,) = (
             empty.sql(add, EID, kind, f"It is {kind}.") for kind in ("losing_weight", "not_seen")
         )

@@ -119,7 +119,8 @@ def test_an_analyst_sees_one_farm_in_every_view_and_can_do_nothing_else(demo):
     demo.sql("UPDATE topline.passages SET excluded = true WHERE eid IS NULL AND refusal IS NULL")
     url = demo.run("analyst", "add", "ana", "--farm", "Totara Dairy").stdout.strip()
     views = demo.sql(
-        "SELECT viewname, obj_description(('herd.' || viewname)::regclass) AS about FROM pg_views WHERE schemaname = 'herd'"
+        "SELECT viewname, obj_description(('herd.' || viewname)::regclass) AS about"
+        " FROM pg_views WHERE schemaname = 'herd'"
     )
     with psycopg.connect(url, autocommit=True) as analyst:
         for view in views:

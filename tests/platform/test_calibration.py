@@ -109,7 +109,8 @@ def test_retagging_sales_groups_and_moves_reach_the_views(hill):
     new, day = "999000000000777", STORY.today - timedelta(20)
     imported(
         hill,
-        f"EID,Group,Date\n{STORY.eid(1)},Calves,{day - timedelta(20)}\n{STORY.eid(1)},Heifers,{day}",
+        f"EID,Group,Date\n{STORY.eid(1)},Calves,{day - timedelta(20)}\n"
+        f"{STORY.eid(1)},Heifers,{day}",
     )
     imported(
         hill, f"Old EID,EID,Date,Event\n{STORY.eid(0)},{new},{day},\n,{STORY.eid(2)},{day},sold"

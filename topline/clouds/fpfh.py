@@ -24,7 +24,7 @@ def describe(points: Floats) -> tuple[Floats, Indices, Floats]:
     cloud.estimate_normals(open3d.geometry.KDTreeSearchParamRadius(height_m / 12))
     cloud.orient_normals_to_align_with_direction([0, near_side(points), 0])
     reach = open3d.geometry.KDTreeSearchParamRadius(height_m / 5)
-    histograms = open3d.pipelines.registration.compute_fpfh_feature(cloud, reach, None).data.T
+    histograms = open3d.pipelines.registration.compute_fpfh_feature(cloud, reach).data.T  # type: ignore[call-arg]
     kept, view = np.asarray(cloud.points), silhouette(points)
     y, x = np.gradient(cv2.GaussianBlur(view.image[1], (0, 0), 2))
     (yy, xy), xx, tilt = np.gradient(y), np.gradient(x, axis=1), 1 + x * x + y * y

@@ -32,7 +32,9 @@ def draw(points: Floats, animal: Animal | None, caption: str) -> Image:
     points = points[np.argsort(points[:, 1])][:: len(points) // 40_000 + 1]
     shades = np.interp(points[:, 1], [low[1], high[1]], [40, 255]).astype(np.uint8)
     for pixel, colour in zip(
-        pixels(points), cv2.applyColorMap(shades, cv2.COLORMAP_VIRIDIS).tolist(), strict=True
+        pixels(points),
+        cv2.applyColorMap(shades[:, None], cv2.COLORMAP_VIRIDIS).tolist(),
+        strict=True,
     ):
         cv2.circle(picture, pixel, 1, np.ravel(colour).tolist(), -1)
     if animal is None:

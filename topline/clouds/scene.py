@@ -86,12 +86,17 @@ def _boundaries(voxels: Floats) -> tuple[list[Floats], Mask]:
     loose, untried = np.ones(len(voxels), bool), np.ones(len(voxels), bool)
     open3d.utility.random.seed(0)
     # A scrap of floor under a lone animal is found only by looking at its ends, up and down.
-    low, high = np.percentile(voxels[:, 1], [12, 88]) if len(voxels) else (0, 0)
-    for end in (*[None] * (_PLANES + 1), voxels[:, 1] < low, voxels[:, 1] > high):
+    ends = [
+        side > np.percentile(side, share)
+        for side in (voxels[:, 1], -voxels[:, 1])
+        for share in (88, 78)[: len(voxels)]
+    ]
+    for end in (*[None] * (_PLANES + 1), *ends):
         pool = voxels[untried if end is None else loose & end]
         if len(pool) < 100 or len(planes) == _PLANES:
             continue
-        plane = _refined(np.asarray(as_cloud(pool).segment_plane(PLANE_M, 3, 300)[0]), pool)
+        rough = np.asarray(as_cloud(pool).segment_plane(PLANE_M, 3, 300)[0])
+        plane = _refined(rough, pool)
         heights = voxels @ plane[:3] + plane[3]
         if (heights > 0.15).sum() < (heights < -0.15).sum():
             plane, heights = -plane, -heights

@@ -149,4 +149,4 @@ def _mistyped(task: Task, examples: Examples) -> Mask:
     stiffness = STIFF if task.prior and examples.head_count <= FEW_ANIMALS else 10
     design = Design.of(task, examples)
     off = np.abs(ridge(design, stiffness)(examples.inputs) - design.targets)
-    return np.asarray(off > max(3.5 * 1.48 * np.median(off), task.quantity.smallest_slip))
+    return np.asarray(off > max(4.5 * 1.48 * np.median(off), task.quantity.smallest_slip))

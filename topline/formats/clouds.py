@@ -19,6 +19,12 @@ _TEXT = ".xyz", ".txt", ".pts", ".asc"
 SUFFIXES = ".pcd", ".ply", *_TEXT
 MAX_POINTS, MAX_BYTES = 5_000_000, 300_000_000
 _DAMAGED = "truncated or damaged ({}); copy or export it again"
+_HEADER_LINE = re.compile(
+    r"(VERSION|VIEWPOINT|comment|obj_info)( .*)?|(FIELDS|DATA|format|property)( [\w.:()-]+)+"
+    r"|SIZE( [1248])+|TYPE( [IUF])+|COUNT( [1-9]\d{0,3})+|(WIDTH|HEIGHT|POINTS) \d{1,18}"
+    r"|element \w+ \d{1,18}|ply|end_header",
+    re.ASCII,
+)
 
 
 def read_cloud(path: Path) -> Floats:
@@ -39,8 +45,14 @@ def metres_per_unit(points: Floats) -> float:
     return 1.0 if spread < 30 else 0.01 if spread < 700 else 0.001
 
 
+def _check_count(points: int) -> None:
+    if points > MAX_POINTS:
+        raise BadInputError(f"a cloud is at most {MAX_POINTS:,} points or faces; thin it out")
+
+
 def _text(path: Path) -> Floats:
     text = path.read_text(encoding="utf-8-sig", errors="replace").replace('"', "")
+    _check_count(text.count("\n"))
     start = re.search(
         r"^[ \t]*[-+.\d][^\n]*?[,;\s]+[-+.\d][^\n]*?[,;\s][-+.\d].*", text, re.MULTILINE
     )
@@ -49,7 +61,7 @@ def _text(path: Path) -> Floats:
     decimal_commas = re.search(r"\d[;\t ]+[-\d]", start[0])
     rows = text[start.start() :].translate(str.maketrans(",;", ". " if decimal_commas else "  "))
     try:
-        return np.loadtxt(rows.splitlines(), usecols=(0, 1, 2), ndmin=2, max_rows=MAX_POINTS)
+        return np.loadtxt(rows.splitlines(), usecols=(0, 1, 2), ndmin=2)
     except ValueError as error:
         raise BadInputError(_DAMAGED.format(str(error).partition(";")[0][:100])) from error
 
@@ -58,28 +70,48 @@ def _with_header(path: Path) -> Floats:
     """Open3D allocates what a header claims, and pads a short file without a word."""
     data = path.read_bytes()
     end = re.search(rb"^(end_header|DATA (\w+)) *\r?\n", data[:100_000], re.MULTILINE)
-    counts = re.findall(
-        rb"^(?:element vertex|POINTS|WIDTH) +(\d+)", data[: end.end() if end else 0], re.MULTILINE
-    )
-    if not (end and counts):
+    if end is None:
         raise BadInputError(_DAMAGED.format("no PCD or PLY header"))
-    count, body = max(map(int, counts)), data[end.end() :]
-    rows = re.search(rb"^HEIGHT +(\d+)", data[: end.end()], re.MULTILINE)
-    if max(count, int(counts[0]) * int(rows[1] if rows else 1)) > MAX_POINTS:
-        raise BadInputError(f"a cloud is at most {MAX_POINTS:,} points; thin it out")
-    if end[2] == b"binary_compressed" and len(body) > 8:
-        packed, unpacked = struct.unpack_from("<II", body)
-        if packed > len(body) or not 12 * count <= unpacked <= 2 * MAX_BYTES:
-            raise BadInputError(_DAMAGED.format("its sizes do not add up"))
-    if end[2] == b"ascii" and body.strip().count(b"\n") + 1 < count:
-        raise BadInputError(_DAMAGED.format(f"fewer than its {count} points"))
+    lines = [line.split() for line in data[: end.end()].decode("latin-1").split("\n")]
+    lines = [line for line in lines if line and not line[0].startswith("#")]
+    if odd := [line for line in lines if not _HEADER_LINE.fullmatch(" ".join(line))]:
+        raise BadInputError(_DAMAGED.format(f"its header says {' '.join(odd[0])[:40]!a}"))
+    counts = [int(line[-1]) for line in lines if line[0] in ("element", "POINTS", "WIDTH")]
+    _check_count(count := max(counts, default=0))
+    if end[2]:
+        count = _pcd_points({line[0]: line[1:] for line in lines}, data[end.end() :], len(lines))
     with needs_extra("point clouds", "clouds"):
         import open3d
-    with _overheard() as said:
-        cloud = open3d.io.read_point_cloud(path, "pcd" if end[2] else "ply")
+    with tempfile.NamedTemporaryFile() as plain, _overheard() as said:
+        # Only positions are wanted, and Open3D crashes on a part of a normal.
+        header = re.sub(rb"\b(normal_|n[xyz]|rgb|red|green|blue)", rb"no_\1", data[: end.end()])
+        Path(plain.name).write_bytes(header + data[end.end() :])
+        cloud = open3d.io.read_point_cloud(Path(plain.name), "pcd" if end[2] else "ply")
     if "fail" in said[0].lower() or (count and not cloud.has_points()):
         raise BadInputError(_DAMAGED.format("its points cannot be read"))
     return np.array(cloud.points)
+
+
+def _pcd_points(header: dict[str, list[str]], body: bytes, lines: int) -> int:
+    sizes = header.get("SIZE", [])
+    said = {"COUNT": ["1"] * len(sizes), "HEIGHT": ["1"], "WIDTH": ["0"]} | header
+    count = int(said["WIDTH"][0]) * int(said["HEIGHT"][0])
+    _check_count(count)
+    alike = {len(said.get(name, [])) for name in ("FIELDS", "SIZE", "TYPE", "COUNT")} == {
+        len(sizes)
+    }
+    if not alike or len(header) < lines or int(said.get("POINTS", [count])[0]) != count:
+        raise BadInputError(_DAMAGED.format("its header does not add up"))
+    length = count * sum(int(a) * int(b) for a, b in zip(sizes, said["COUNT"], strict=True))
+    packed, unpacked = struct.unpack("<II", body[:8].ljust(8, b"\xff"))
+    whole = {
+        "ascii": body.strip().count(b"\n") + 1 >= count,
+        "binary": len(body) >= length,
+        "binary_compressed": packed <= len(body) and unpacked == length <= 2 * MAX_BYTES,
+    }
+    if not whole.get(said["DATA"][0]):
+        raise BadInputError(_DAMAGED.format(f"fewer than its {count} points"))
+    return count
 
 
 @contextmanager

@@ -50,7 +50,7 @@ def decode_photo(data: bytes) -> Image:
             if min(image.size) < max(32, max(image.size) / 8):
                 raise BadInputError(f"{image.width}x{image.height} is too small for a photo")
             # A mask must keep its flat colours, which any blending would spoil.
-            flat = image.format == "PNG" and image.getcolors(3)
+            flat = image.format == "PNG" and image.getcolors(16)
             image.thumbnail((LONG_SIDE, LONG_SIDE), PIL.Image.Resampling(0 if flat else 3))
             upright = ImageOps.exif_transpose(image).convert("RGB")
     except BadInputError:

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import zipfile
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,10 +17,11 @@ from python_calamine import CalamineError, CalamineWorkbook
 from topline.errors import BadInputError
 
 MAX_BYTES, MAX_UNPACKED_BYTES, MAX_ROWS, MAX_CELLS = 10_000_000, 80_000_000, 100_000, 4_000_000
-_TITLE_ROWS = 30
+_TITLE_ROWS, _MOST_COLUMNS = 30, 20_000
 _SUMMARIES = {"total", "totals", "sum", "average", "mean", "min", "max", "count"}
 _BLANKS = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
 _WORKBOOKS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_ZIP_ERRORS = zipfile.BadZipFile, zlib.error, ValueError, RuntimeError, EOFError, OSError
 _GROUPED = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 """One thousand and something, or one and a bit."""
 Recogniser = Callable[[list[str]], int]
@@ -89,6 +91,8 @@ def read_sheet(data: bytes, recognise: Recogniser, needed: str) -> Sheet:
         for rows in _worksheets(data) if workbook else _separations(data):
             numbered = enumerate(rows, start=1)
             for _, titles in islice(numbered, _TITLE_ROWS):
+                if len(titles) > _MOST_COLUMNS:
+                    raise BadInputError(f"a table is at most {_MOST_COLUMNS:,} columns wide")
                 if known := recognise([heading(title) for title in titles]):
                     found.append((known, titles, numbered))
                     break
@@ -98,7 +102,9 @@ def read_sheet(data: bytes, recognise: Recogniser, needed: str) -> Sheet:
             raise BadInputError(f"{len(found)} worksheets have {needed}; save each on its own")
         _, titles, numbered = max(found, key=lambda each: each[0])
         return _tidied([title.strip() for title in titles], numbered)
-    except (csv.Error, CalamineError, zipfile.BadZipFile) as error:
+    except BadInputError:
+        raise
+    except (csv.Error, CalamineError, *_ZIP_ERRORS) as error:
         raise BadInputError(f"not a whole table ({error}); save it again") from error
 
 

@@ -55,7 +55,8 @@ def _need(models: Models, *names: str) -> None:
 
 
 def is_drawing(colour: Image) -> bool:
-    return len(np.unique(colour[::7, ::7].astype(np.int32) @ _AS_ONE_NUMBER)) <= 3
+    counts = np.unique(colour[::7, ::7].astype(np.int32) @ _AS_ONE_NUMBER, return_counts=True)[1]
+    return bool(np.sort(counts)[-3:].sum() > 0.99 * counts.sum())
 
 
 def _from_drawing(colour: Image) -> Subject:
@@ -66,7 +67,7 @@ def _from_drawing(colour: Image) -> Subject:
     others = [kind for kind in kinds[np.argsort(-counts)] if kind != ground]
     if not others:
         raise RefusalError(Reason.NO_SUBJECT)
-    animal, *rivals = _pieces(codes != ground)
+    animal, *rivals = _pieces(np.isin(codes, others[:2]))
     if rivals and rivals[0].sum() > _RIVAL * animal.sum():
         raise RefusalError(Reason.TWO_ANIMALS)
     marker = _pieces(codes == others[1])[0] if len(others) > 1 else None
@@ -92,16 +93,20 @@ def _from_photograph(colour: Image, models: Models) -> Subject:
         # SAM leaves the sticker out. Gaps between the legs are lower down, and must stay.
         if hole[:, 0, 1].max() < top + 0.6 * (bottom - top):
             cv2.fillPoly(mask, [hole], 1)
-    if not mask.any():
-        raise RefusalError(Reason.NO_SUBJECT)
-    animal = _pieces(mask > 0)[0]
+    animal = (_pieces(mask > 0) or [inside])[0]
+    width, height = cv2.boundingRect(animal.view(np.uint8))[2:]
+    if not (0.85 < width / (right - left) < 1.15 and 0.8 < height / (bottom - top) < 1.2):
+        raise RefusalError(Reason.NO_SUBJECT, "its outline is not clear")
     return Subject(colour, animal, find_marker(colour, animal))
 
 
 def _box(colour: Image, models: Models) -> Floats:
     """Left, top, right and bottom, as shares of the picture."""
-    found = models.run(DETECTOR, standardised(colour, (DETECTOR_SIDE,) * 2)).output[0]
-    boxes = found[found[:, 0] > _SURE, 1:]
+    size = np.array(colour.shape[1::-1])
+    right, bottom = size.max() - size
+    square = np.pad(colour, ((0, bottom), (0, right), (0, 0)), constant_values=115)
+    found = models.run(DETECTOR, standardised(square, (DETECTOR_SIDE,) * 2)).output[0]
+    boxes = found[found[:, 0] > _SURE, 1:] * np.tile(size.max() / size, 2)
     areas = boxes[:, 2] * boxes[:, 3]
     if not len(boxes) or areas.max() < _SMALLEST_SHARE:
         raise RefusalError(Reason.NO_SUBJECT)

@@ -26,7 +26,7 @@ def find_marker(colour: Image, animal: Mask) -> Mask | None:
     # By hue alone first, since sun and shade also change the light; a white sticker needs both.
     for weights in ((0, 1, 1), (1, 3, 3)):
         unlike = cv2.morphologyEx(np.linalg.norm(lab * weights, axis=2), cv2.MORPH_CLOSE, printing)
-        discs = max(discs, list(_discs(np.asarray(unlike) * flank, length)), key=len)
+        discs = max(discs, list(_discs(np.asarray(unlike, float) * flank, length)), key=len)
     if len(discs) < 2:  # a true sticker has a sharp edge, and is there at many levels
         return None
     disc = np.zeros(animal.shape, np.uint8)

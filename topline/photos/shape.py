@@ -12,7 +12,7 @@ _STATIONS = np.linspace(0.1, 0.9, 7)
 
 def shape_traits(subject: Subject) -> dict[str, float]:
     """Sizes in markers, and proportions, which need no marker and tell of age and flesh."""
-    if subject.marker is None:
+    if subject.marker is None or subject.marker.sum() < 9:
         raise RefusalError(Reason.NO_MARKER)
     whole = subject.mask[subject.box].astype(np.float32)
     scale = _ROWS / len(whole)
@@ -36,7 +36,7 @@ def shape_traits(subject: Subject) -> dict[str, float]:
     ground = np.flatnonzero(body[:, : left + length].any(axis=1))[-1]
     spread = np.linalg.eigvalsh(np.cov(np.nonzero(subject.marker)))
     marker = 4 * scale * np.sqrt(spread[1])  # its long axis, which a slant does not shorten
-    if not radius / 20 < marker < 2 * radius:
+    if not radius / 20 < marker < 2 * radius or spread[0] < 0.1 * spread[1]:
         raise RefusalError(Reason.NO_MARKER)
     legs = inward[top + round(2.4 * radius) :, : left + length]
     lengths = {

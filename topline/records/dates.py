@@ -42,7 +42,12 @@ def parse_day(text: str, order: DateOrder, time_zone: str = "UTC") -> date:
     try:
         # The parser fills in whatever is missing, which two different defaults bring to light.
         first, second = (
-            parser.parse(text[:60], default=datetime(year, month, month), dayfirst=day_first)  # noqa: DTZ001
+            parser.parse(
+                text[:60],
+                default=datetime(year, month, month),  # noqa: DTZ001
+                dayfirst=day_first,
+                tzinfos=lambda _, offset: offset,  # a zone's name alone is the farm's own clock
+            )
             for year, month in ((2000, 1), (2004, 3))
         )
         if first == second and (either_way or not re.fullmatch(r"\d{6}", text)):

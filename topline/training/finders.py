@@ -14,6 +14,8 @@ from topline.training.pretrained import downloading
 
 _DETR, _SAM = "facebook/detr-resnet-50", "facebook/sam2.1-hiera-tiny"
 _GRID = 5
+_ON_TRUNK = (0.38, 0.38), (0.62, 0.38)
+"""Given a box alone, SAM sometimes outlines what surrounds the animal."""
 
 
 class _Detector(nn.Module):
@@ -22,7 +24,7 @@ class _Detector(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.detr: Any = DetrForObjectDetection.from_pretrained(_DETR)
-        self.cow = self.detr.config.label2id["cow"]
+        self.cow: int = self.detr.config.label2id["cow"]  # type: ignore[index, assignment]
 
     def forward(self, image: Tensor) -> Tensor:
         found = self.detr(pixel_values=image)
@@ -40,13 +42,14 @@ class _Outliner(nn.Module):
         config.prompt_encoder_config.image_size = SAM_SIDE
         config.vision_config.backbone_feature_sizes = [[SAM_SIDE // by] * 2 for by in (4, 8, 16)]
         self.sam = Sam2Model.from_pretrained(_SAM, config=config)
-        places = (torch.arange(_GRID) + 0.5) * SAM_SIDE / _GRID
-        points = torch.cartesian_prod(places, places)[None, :, None]
-        box = SAM_SIDE * torch.tensor([[[MARGIN, MARGIN, 1 - MARGIN, 1 - MARGIN]]])
+        places = (torch.arange(_GRID) + 0.5) / _GRID
+        points = torch.tensor([[_ON_TRUNK]]) if boxed else torch.cartesian_prod(places, places)
+        points = points if boxed else points[None, :, None]
         labels = torch.ones(points.shape[:3], dtype=torch.long)
-        self.prompts = (
-            {"input_boxes": box} if boxed else {"input_points": points, "input_labels": labels}
-        )
+        self.prompts = {"input_points": SAM_SIDE * points, "input_labels": labels}
+        if boxed:
+            box = torch.tensor([[[MARGIN, MARGIN, 1 - MARGIN, 1 - MARGIN]]])
+            self.prompts["input_boxes"] = SAM_SIDE * box
 
     def forward(self, image: Tensor) -> Tensor:
         masks: Tensor = self.sam(

@@ -33,6 +33,14 @@ def other_breed(rng: Generator, points: Floats, landmarks: Floats) -> tuple[Floa
     ):
         bump = part * np.exp(-(((along - at) / wide) ** 2) / 2)
         points[:, 2] += height_m * rng.uniform(least, most) * bump
+    if rng.random() < 0.4:  # a hind leg that trails, or is lifted in a kick or a long stride
+        leg = (along < 0.3) & (level < 0.9) & (np.sign(points[:, 1]) != rng.choice([-1, 0, 1]))
+        below_m = height_m * (0.9 - level) * np.clip((0.3 - along) / 0.25, 0, 1) * leg
+        swing = rng.uniform(0.2, 1.1)
+        points[:, 0] -= (
+            np.sign(shoulder - pin) * np.sin(swing) * np.minimum(below_m, 0.5 * height_m)
+        )
+        points[:, 2] += (1 - np.cos(swing)) * below_m
     lean = Rotation.from_rotvec(rng.normal(0, [0.04, 0.01, 0.05])).as_matrix()
     points = points * rng.normal(1, [0.04, 0.15, 0]) @ lean
     return points[len(landmarks) :], points[: len(landmarks)]

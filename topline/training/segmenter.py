@@ -84,7 +84,9 @@ def fit(
     network = (start or LAED(SMALL)).train()
     network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=1e-4)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, steps, pct_start=0.1)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, rate, steps, pct_start=0.1 + 1 / steps
+    )
     losses = []
     for step in track(range(1, steps + 1), "Training"):
         chosen = examples[rng.integers(len(examples), size=batch)]

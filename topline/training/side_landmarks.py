@@ -55,11 +55,14 @@ class Landmarks(nn.Module):
 
 def _example(rng: Generator, points: Floats, landmarks: Floats) -> tuple[Floats, Floats]:
     """The image, and the landmarks with a last row of 1 if it is whole."""
+    if rng.random() < 0.5:  # clustering often loses the far legs
+        far_leg = (points[:, 1] > 0.02) & (points[:, 2] < landmarks[1, 2])
+        points = points[~(far_leg & (np.sign(points[:, 0]) != rng.choice([-1, 0, 0, 1])))]
     points, landmarks = other_breed(rng, points, landmarks)
     pin, shoulder = landmarks[-2:, 0]
     along, whole = (points[:, 0] - pin) / (shoulder - pin), rng.random() < 0.8
     if whole:
-        points = points[along < rng.uniform(1.12, 2.2)]
+        points = points[along < rng.uniform(1.08, 2.2)]
     else:
         height_m = back_height_m(points)
         points = [
