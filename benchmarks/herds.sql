@@ -29,11 +29,11 @@ INSERT INTO topline.passages (
     id, lane_id, farm_id, farm_day, eid, read_eid, captured_at, received_at, held, simulated, stored_bytes,
     segmenter_version, traits_version, frames, frames_used, coverage, height_was_given, weight_kg,
     weight_low_kg, weight_high_kg, weight_model_version, calibrated, familiar, bcs, bcs_low, bcs_high,
-    bcs_scale, bcs_calibrated, estimated_at
+    bcs_scale, bcs_calibrated, estimated_at, updated_at
 )
 SELECT p.id, (SELECT id FROM topline.lanes WHERE farm_id = p.farm_id), farm_id, day,
     CASE WHEN n % 50 <> 1 THEN eid END, eid, at, at, false, true, 0, 'laed/1', 2, 8, 4, 1, false, seen,
-    0.93 * seen, 1.07 * seen, 'calibration/1', true, true, 3, 2.75, 3.25, 'dairy', true, at
+    0.93 * seen, 1.07 * seen, 'calibration/1', true, true, 3, 2.75, 3.25, 'dairy', true, at, at
 FROM passes p;
 INSERT INTO topline.traits
 SELECT id, '{"mean_height_m": 1.3, "body_length_m": 1.4, "cap_volume_m3": 0.3}' FROM passes;

@@ -20,7 +20,8 @@ SUFFIXES = ".pcd", ".ply", *_TEXT
 MAX_POINTS, MAX_BYTES = 5_000_000, 300_000_000
 _DAMAGED = "truncated or damaged ({}); copy or export it again"
 _HEADER_LINE = re.compile(
-    r"(VERSION|VIEWPOINT|comment|obj_info)( .*)?|(FIELDS|DATA|format|property)( [\w.:()-]+)+"
+    r"(VERSION|VIEWPOINT|comment|obj_info)( .*)?|FIELDS( \S+)+|DATA \w+|format \w+ 1.0"
+    r"|property (list \w+ )?\w+ \S+"
     r"|SIZE( [1248])+|TYPE( [IUF])+|COUNT( [1-9]\d{0,3})+|(WIDTH|HEIGHT|POINTS) \d{1,18}"
     r"|element \w+ \d{1,18}|ply|end_header",
     re.ASCII,
@@ -78,6 +79,8 @@ def _with_header(path: Path) -> Floats:
         raise BadInputError(_DAMAGED.format(f"its header says {' '.join(odd[0])[:40]!a}"))
     counts = [int(line[-1]) for line in lines if line[0] in ("element", "POINTS", "WIDTH")]
     _check_count(count := max(counts, default=0))
+    if not end[2] and not re.search(rb"\nelement +vertex ", data[: end.end()]):
+        raise BadInputError(_DAMAGED.format("its header has no vertices"))
     if end[2]:
         count = _pcd_points({line[0]: line[1:] for line in lines}, data[end.end() :], len(lines))
     with needs_extra("point clouds", "clouds"):

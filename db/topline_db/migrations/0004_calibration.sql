@@ -67,6 +67,7 @@ DROP INDEX topline.passages_eid_captured_at_idx;
 CREATE INDEX ON topline.passages (farm_id, eid, farm_day);
 CREATE INDEX ON topline.passages (farm_id, captured_at);
 CREATE INDEX ON topline.passages (farm_id, updated_at, id);
+CREATE INDEX ON topline.passages (farm_id, captured_at) WHERE refusal IS NOT NULL OR excluded;
 CREATE INDEX ON topline.passages (received_at) WHERE refusal IS NULL AND estimated_at IS NULL;
 
 CREATE FUNCTION topline.place_passage() RETURNS trigger LANGUAGE plpgsql AS $$
