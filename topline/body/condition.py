@@ -101,8 +101,8 @@ def _paper_features(rear: Hindquarters, smooth: Floats) -> tuple[float, float, f
 def _under_hull(heights: Floats) -> Floats:
     """How far a slice lies below its convex hull: the room that is left for fat."""
     places = np.arange(len(heights), dtype=np.float32)
-    ground = [[places[-1], heights.min() - 1], [0, heights.min() - 1]]
-    outline = np.vstack([np.c_[places, heights], ground]).astype(np.float32)
+    outline = np.full((len(heights) + 2, 2), heights.min() - 1, np.float32)
+    outline[:-2, 0], outline[:-2, 1], outline[-2:, 0] = places, heights, (places[-1], 0)
     corners = np.sort(cv2.convexHull(outline, returnPoints=False).ravel().astype(int))[:-2]
     return np.asarray(np.interp(places, corners, heights[corners]) - heights)
 

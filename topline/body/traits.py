@@ -54,12 +54,12 @@ class Traits:
 
 
 def measure_back(back: Back) -> Traits:
-    def around(profile: Floats, place: float) -> float:
-        distance = np.linspace(0, 1, len(profile)) - place
-        return float(np.average(profile, weights=np.exp(-((distance / 0.04) ** 2))))
+    def around(profile: Floats, places: dict[str, float]) -> dict[str, float]:
+        distances = np.linspace(0, 1, len(profile)) - np.array([*places.values()])[:, None]
+        weights = np.exp(-((distances / 0.04) ** 2))
+        return dict(zip(places, (weights @ profile / weights.sum(axis=1)).tolist(), strict=True))
 
-    heights = {name: around(back.topline_m, place) for name, place in HEIGHTS_AT.items()}
-    widths = {name: around(back.width_m, place) for name, place in WIDTHS_AT.items()}
+    heights, widths = around(back.topline_m, HEIGHTS_AT), around(back.width_m, WIDTHS_AT)
     rows = len(back.topline_m)
     row_m = back.length_m / rows
     mean_height_m = float(back.topline_m[rows // 10 : rows * 17 // 20].mean())

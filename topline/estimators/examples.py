@@ -26,7 +26,7 @@ class Inputs:
         samples = {name: value for row in rows for name, value in row.items()}
         columns = {}
         for name, sample in samples.items():
-            missing = np.full(np.shape(sample), _absent(name))
+            missing = sample * 0 + _absent(name)
             columns[name] = np.array([row.get(name, missing) for row in rows], float)
         return cls(columns, len(rows))
 

@@ -31,15 +31,16 @@ def add(source: Path, name: str) -> str:
     assert file is not None
     version = int(known.parent.name) + 1 if known else 1
     folder, unfinished = added() / name, added() / ".unfinished"
-    shutil.rmtree(unfinished, ignore_errors=True)
-    shutil.copytree(file.parent, unfinished / str(version))
     config = (source / "config.pbtxt").read_text().replace(f'"{source.name}"', f'"{name}"', 1)
-    (unfinished / "config.pbtxt").write_text(config)
-    if known:
-        (unfinished / str(version)).rename(folder / str(version))
-        shutil.rmtree(unfinished)
-    else:
-        unfinished.rename(folder)
+    try:
+        shutil.copytree(file.parent, unfinished / str(version), dirs_exist_ok=True)
+        (unfinished / "config.pbtxt").write_text(config)
+        if known:
+            (unfinished / str(version)).rename(folder / str(version))
+        else:
+            unfinished.rename(folder)
+    finally:  # Triton will not start beside a folder that it cannot load
+        shutil.rmtree(unfinished, ignore_errors=True)
     return f"{name}/{version}"
 
 

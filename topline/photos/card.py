@@ -77,7 +77,7 @@ def tinted(effects_kg: Floats, picture: Image) -> Image:
 def _superpixels(image: Floats) -> np.ndarray:
     """K-means on place and colour, from a grid."""
     places = np.indices(image.shape[1:]) / max(image.shape[1:])
-    points = np.concatenate([12 * places, image]).reshape(len(image) + 2, -1).T.astype(np.float32)
+    points = np.concatenate([30 * places, image]).reshape(len(image) + 2, -1).T.astype(np.float32)
     rows, columns = np.indices(image.shape[1:])
     start = (
         rows * 4 // image.shape[1] * (_REGIONS // 4) + columns * (_REGIONS // 4) // image.shape[2]
