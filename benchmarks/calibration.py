@@ -77,9 +77,11 @@ def with_weighed(farm: Farm, weighed: int, draws: int) -> dict[str, float]:
 def on_table(file: Path, shuffles: int, scrambled: bool = False) -> dict[str, dict[str, float]]:
     labelled = read_labelled(file, None, CameraOptions(), LocalModels())
     examples, names = labelled.examples, ["auto", "svr", "ridge", "forest", "mean", "constant"]
-    if scrambled:
-        examples = replace(examples, labels=np.random.default_rng(0).permutation(examples.labels))
-    runs = [cross_validate(labelled.task, examples, names, 20, each) for each in range(shuffles)]
+    runs = []
+    for shuffle in range(shuffles):
+        labels = np.random.default_rng(shuffle).permutation(examples.labels)
+        tried = replace(examples, labels=labels) if scrambled else examples
+        runs.append(cross_validate(labelled.task, tried, names, 20, shuffle))
     figures = {name: [run[name].figures(None) for run in runs] for name in names}
     return {
         name: {key: np.mean([each[key] for each in found]) for key in ("mape", "coverage")}
@@ -115,6 +117,6 @@ def run(real: Path | None) -> Iterator[str]:
     for name in TABLES if real else ():
         for model, figures in on_table(real / "tables" / name, 5).items():
             yield f"real, {name}, {model}: {listed(figures)}"
-        scrambled = on_table(real / "tables" / name, 1, scrambled=True)
+        scrambled = on_table(real / "tables" / name, 5, scrambled=True)
         for model in ("auto", "mean", "constant"):
             yield f"real, {name}, weights shuffled, {model}: {listed(scrambled[model])}"

@@ -92,7 +92,7 @@ def moved(points: np.ndarray, models: Models, trials: int = 4) -> float:
         changed = (points @ turn + trial) * 1000 ** (trial % 2) if trial else points
         sizes.append(
             list(getattr(measure_cloud(changed, models).outcome, "traits", {}).values())
-            or [np.nan] * 5
+            or [1e6] * 5  # a refusal is the same only as another
         )
     return float(np.abs(np.divide(sizes, sizes[0]) - 1).max())
 

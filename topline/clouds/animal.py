@@ -1,5 +1,6 @@
 """Which cluster is the animal, and where are its landmarks? Two small networks say."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,15 +12,19 @@ from topline.body.refusal import Reason, RefusalError
 from topline.body.traits import WITHERS_M
 from topline.clouds import fpfh, kd_tree
 from topline.clouds.dimensions import LANDMARKS, dimensions
-from topline.clouds.scene import Standing, candidates
+from topline.clouds.scene import Standing, readings
 from topline.clouds.silhouette import COLUMNS, back_height_m, silhouette
 from topline.inference.models import Models
 
 CLASSIFIER, LANDMARKER = "kd_network", "side_landmarks"
 Method = Literal["network", "fpfh"]
 _FEWEST_POINTS, _THICKEST_M = 1200, 0.1
+_UNDER_CHEST_M = 0.04
+"""As much of the chest as can curve away out of sight."""
 _CATTLE, _WHOLE = -2.0, 0.0
 """The least log-odds."""
+_Seen = tuple[float, Standing, Floats, str]
+"""The log-odds that it is whole, its landmarks, and the version that said so."""
 
 
 @dataclass(frozen=True)
@@ -33,16 +38,11 @@ class Animal:
 def find_animal(points_m: Floats, models: Models, method: Method = "network") -> Animal:
     if len(points_m) < _FEWEST_POINTS:
         raise RefusalError(Reason.SPARSE, f"{len(points_m)} points")
-    found: list[tuple[float, Standing, Floats, str]] = []
-    for standing in candidates(points_m):
-        taken = [
-            each
-            for each in found
-            if each[0] > _WHOLE and np.array_equal(each[1].members, standing.members)
-        ]
-        if (standing.on_floor or not taken) and _odds_of_cattle(standing.points, models) > _CATTLE:
-            whole, landmarks, version = _look(standing.points, models)
-            found.append((whole, standing, landmarks, version))
+    found: list[_Seen] = []
+    for candidates in readings(points_m):
+        found += _cattle_among(candidates, models)
+        if any(each[0] > _WHOLE for each in found):
+            break
     if not found:
         raise RefusalError(Reason.NO_FLANK)
     whole, standing, landmarks, version = max(found, key=lambda each: each[0])
@@ -59,10 +59,27 @@ def find_animal(points_m: Floats, models: Models, method: Method = "network") ->
         raise RefusalError(Reason.FLANK_CUT_OFF)
     if method == "fpfh":
         landmarks = fpfh.find_landmarks(points, np.sign(landmarks[-1, 0] - landmarks[-2, 0]))
-    nearest = cKDTree(points[:, [0, 2]]).query(landmarks, k=7)[1]
+    gaps_m, nearest = np.asarray(cKDTree(points[:, [0, 2]]).query(landmarks, k=7))
+    nearest, chest = nearest.astype(int), LANDMARKS.index("chest")
+    if gaps_m[chest, 0] > _UNDER_CHEST_M:
+        landmarks[chest] = points[nearest[chest, 0], [0, 2]]
     placed = np.c_[landmarks[:, 0], np.median(points[nearest, 1], axis=1), landmarks[:, 1]]
     _check(dimensions(placed))
     return Animal(standing, placed, version)
+
+
+def _cattle_among(candidates: Iterable[Standing], models: Models) -> list[_Seen]:
+    """A cluster that is whole on a floor is not tried on its own feet."""
+    found: list[_Seen] = []
+    for standing in candidates:
+        settled = not standing.on_floor and any(
+            odds > _WHOLE and np.array_equal(other.members, standing.members)
+            for odds, other, *_ in found
+        )
+        if not settled and _odds_of_cattle(standing.points, models) > _CATTLE:
+            whole, landmarks, version = _look(standing.points, models)
+            found.append((whole, standing, landmarks, version))
+    return found
 
 
 def _odds_of_cattle(points: Floats, models: Models) -> float:

@@ -1,7 +1,7 @@
 """What stands in a cloud, and on what? Filters, the ground and clusters, in any orientation."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import open3d
@@ -42,8 +42,8 @@ def as_cloud(points: Floats) -> "open3d.geometry.PointCloud":
     )
 
 
-def candidates(points: Floats) -> Iterator[Standing]:
-    """Each large cluster on each plane that could be the floor, and then on its own feet."""
+def readings(points: Floats) -> Iterator[Iterator[Standing]]:
+    """With every floor and wall taken away; then, as one may be a flat flank, with each alone."""
     # The cloud's own axes make the voxels, and so every result, the same however it was turned.
     centre = points.mean(axis=0)
     axes = _own_axes(points - centre)
@@ -51,10 +51,19 @@ def candidates(points: Floats) -> Iterator[Standing]:
     local = (points - centre) @ axes.T
     voxels = np.asarray(thinned(local).points)
     voxels = voxels[np.lexsort(np.rint(voxels.T * 1e4))]
-    floors, loose = _boundaries(voxels)
-    if loose.sum() < _FEWEST_VOXELS:
+    found = _boundaries(voxels)
+    for kept in (found, *([each] for each in found if len(found) > 1)):
+        loose = np.all([np.ones(len(voxels), bool), *(off for _, off in kept)], axis=0)
+        yield (
+            replace(each, axes=each.axes @ axes, origin=each.origin @ axes + centre)
+            for each in _standing(local, voxels[loose], [plane for plane, _ in kept])
+        )
+
+
+def _standing(local: Floats, voxels: Floats, floors: list[Floats]) -> Iterator[Standing]:
+    """Each large cluster on each plane that could be the floor, and then on its own feet."""
+    if len(voxels) < _FEWEST_VOXELS:
         return
-    voxels = voxels[loose]
     labels = np.asarray(as_cloud(voxels).cluster_dbscan(GAP_M, 6))
     sizes = np.bincount(labels + 1)[1:]
     for label in np.argsort(-sizes)[:_CLUSTERS]:
@@ -70,7 +79,7 @@ def candidates(points: Floats) -> Iterator[Standing]:
                 frame = _along(cluster, plane)
                 origin = -plane[3] * plane[:3]
                 upright = (local[members] - origin) @ frame.T
-                yield Standing(frame @ axes, origin @ axes + centre, members, upright, on_floor)
+                yield Standing(frame, origin, members, upright, on_floor)
 
 
 def _own_axes(centred: Floats) -> Floats:
@@ -80,9 +89,9 @@ def _own_axes(centred: Floats) -> Floats:
     return np.asarray(axes * np.where((along * np.abs(along)).sum(axis=0) < 0, -1, 1)[:, None])
 
 
-def _boundaries(voxels: Floats) -> tuple[list[Floats], Mask]:
-    """Planes with next to nothing behind them, as floors and walls have; and what is on none."""
-    planes: list[Floats] = []
+def _boundaries(voxels: Floats) -> list[tuple[Floats, Mask]]:
+    """Planes with next to nothing behind them, as floors and walls have; and what is off each."""
+    planes: list[tuple[Floats, Mask]] = []
     loose, untried = np.ones(len(voxels), bool), np.ones(len(voxels), bool)
     open3d.utility.random.seed(0)
     # A scrap of floor under a lone animal is found only by looking at its ends, up and down.
@@ -104,9 +113,9 @@ def _boundaries(voxels: Floats) -> tuple[list[Floats], Mask]:
         # A flank also has nothing behind it, but all the rest lies close in front.
         if (heights < -0.15).mean() < 0.015 and (heights > 0.6).mean() > 0.04 and _flat(heights):
             noise_m = np.percentile(-heights[heights <= 0], 90) if (heights <= 0).any() else 0
-            loose &= heights > 0.06 + 1.5 * noise_m
-            planes.append(plane)
-    return planes, loose
+            loose &= (off := heights > 0.06 + 1.5 * noise_m)
+            planes.append((plane, off))
+    return planes
 
 
 def _flat(heights: Floats) -> bool:
