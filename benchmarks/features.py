@@ -43,7 +43,7 @@ def _against(what: str, ours: Work, baseline: str, theirs: Work) -> str:
 def _open3d_alone(points: np.ndarray) -> None:
     cloud = scene.thinned(points - points.mean(axis=0))
     floor = cloud.segment_plane(scene.PLANE_M, 3, 300)[1]
-    cloud.select_by_index(floor, invert=True).cluster_dbscan(scene.GAP_M, 6)
+    cloud.select_by_index(floor, invert=True).cluster_dbscan(scene.GAP_M, scene.NEIGHBOURS)
 
 
 def _clouds(folder: Path, models: LocalModels) -> Iterator[str]:

@@ -26,22 +26,22 @@ def camera(lane):
         rs.context({"dds": False}),
     )
     device.device.add_to(context)
-    taken = threading.Event()
+    untaken = list(frames)
 
     def show():
-        for frame in frames:
-            colour = [np.full((240, 424, 3), (200, 30, 30), np.uint8)] * lane.colour
-            # The next frame waits for this one to be taken, however slow the machine.
-            while not taken.wait(0.07):
-                with suppress(RuntimeError):
-                    device.show(time.time(), frame, *colour)
-            taken.clear()
+        colour = [np.full((240, 424, 3), (200, 30, 30), np.uint8)] * lane.colour
+        # A frame is shown until it is taken, however slow the machine.
+        while due := untaken[:1]:
+            with suppress(RuntimeError):
+                device.show(time.time(), *due, *colour)
+            time.sleep(0.07)
 
     threading.Thread(target=show, daemon=True).start()
     shots = sources.stream(lane, context, device.device)
-    for _, shot in zip(frames, shots, strict=False):
+    while untaken:
+        shot = next(shots)
+        del untaken[0]
         yield shot
-        taken.set()
     if os.environ["HANG_IN"] == "stop":
         rs.pipeline.stop = hang
         while True:  # no more frames come, so the source gives up and stops the camera

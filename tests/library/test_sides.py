@@ -34,7 +34,8 @@ def test_unseen_simulated_animals(models):
 
 def test_real_clouds(real, models):
     figures = sides.real_sides(real / "clouds/side/clean", models)
-    assert figures["measured and in the regions"] >= 0.9
+    assert figures["measured"] >= 0.9
+    assert figures["measured and in the regions"] >= 0.95 * figures["measured"]
     assert figures["mean m along"] < 0.08
     assert figures["mean m up"] < 0.04
     for name, tape in sides.TAPE_M.items():

@@ -12,15 +12,13 @@ from topline.body.refusal import Reason, RefusalError
 from topline.body.traits import WITHERS_M
 from topline.clouds import fpfh, kd_tree
 from topline.clouds.dimensions import LANDMARKS, dimensions
-from topline.clouds.scene import Standing, readings
+from topline.clouds.scene import GAP_M, NEIGHBOURS, Standing, readings
 from topline.clouds.silhouette import COLUMNS, back_height_m, silhouette
 from topline.inference.models import Models
 
 CLASSIFIER, LANDMARKER = "kd_network", "side_landmarks"
 Method = Literal["network", "fpfh"]
 _FEWEST_POINTS, _THICKEST_M = 1200, 0.1
-_UNDER_CHEST_M = 0.04
-"""As much of the chest as can curve away out of sight."""
 _CATTLE, _WHOLE = -2.0, 0.0
 """The least log-odds."""
 _Seen = tuple[float, Standing, Floats, str]
@@ -44,7 +42,7 @@ def find_animal(points_m: Floats, models: Models, method: Method = "network") ->
         if any(each[0] > _WHOLE for each in found):
             break
     if not found:
-        raise RefusalError(Reason.NO_FLANK)
+        raise RefusalError(Reason.SPARSE if _scattered(points_m) else Reason.NO_FLANK)
     whole, standing, landmarks, version = max(found, key=lambda each: each[0])
     if any(
         odds > _WHOLE and not (other.members & standing.members).any() for odds, other, *_ in found
@@ -59,10 +57,7 @@ def find_animal(points_m: Floats, models: Models, method: Method = "network") ->
         raise RefusalError(Reason.FLANK_CUT_OFF)
     if method == "fpfh":
         landmarks = fpfh.find_landmarks(points, np.sign(landmarks[-1, 0] - landmarks[-2, 0]))
-    gaps_m, nearest = np.asarray(cKDTree(points[:, [0, 2]]).query(landmarks, k=7))
-    nearest, chest = nearest.astype(int), LANDMARKS.index("chest")
-    if gaps_m[chest, 0] > _UNDER_CHEST_M:
-        landmarks[chest] = points[nearest[chest, 0], [0, 2]]
+    nearest = cKDTree(points[:, [0, 2]]).query(landmarks, k=7)[1]
     placed = np.c_[landmarks[:, 0], np.median(points[nearest, 1], axis=1), landmarks[:, 1]]
     _check(dimensions(placed))
     return Animal(standing, placed, version)
@@ -99,6 +94,13 @@ def _look(points: Floats, models: Models) -> tuple[float, Floats, str]:
     mean, count = (plain + mirrored) / 2, len(LANDMARKS)
     agreed = np.abs(plain - mirrored)[:count].max() < 6
     return float(mean[count, 0] if agreed else -9), view.to_metres(mean[:count]), version
+
+
+def _scattered(points: Floats) -> bool:
+    """Most points have too few neighbours to be in any cluster."""
+    sample = points[:: len(points) // 300 + 1]
+    near = cKDTree(points).query_ball_point(sample, GAP_M, return_length=True)
+    return bool(np.median(near) < 2 * NEIGHBOURS)
 
 
 def _thickness_m(points: Floats) -> float:

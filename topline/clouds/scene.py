@@ -11,7 +11,7 @@ from topline.arrays import Floats, Mask
 from topline.clouds.silhouette import back_height_m
 
 VOXEL_M, GAP_M, RANGE_M = 0.03, 0.09, 5.0
-PLANE_M = 0.03
+PLANE_M, NEIGHBOURS = 0.03, 6
 _PLANES, _CLUSTERS, _FEWEST_VOXELS = 3, 3, 250
 
 
@@ -64,7 +64,7 @@ def _standing(local: Floats, voxels: Floats, floors: list[Floats]) -> Iterator[S
     """Each large cluster on each plane that could be the floor, and then on its own feet."""
     if len(voxels) < _FEWEST_VOXELS:
         return
-    labels = np.asarray(as_cloud(voxels).cluster_dbscan(GAP_M, 6))
+    labels = np.asarray(as_cloud(voxels).cluster_dbscan(GAP_M, NEIGHBOURS))
     sizes = np.bincount(labels + 1)[1:]
     for label in np.argsort(-sizes)[:_CLUSTERS]:
         if sizes[label] < _FEWEST_VOXELS:

@@ -54,9 +54,7 @@ def _check_count(points: int) -> None:
 def _text(path: Path) -> Floats:
     text = path.read_text(encoding="utf-8-sig", errors="replace").replace('"', "")
     _check_count(text.count("\n"))
-    start = re.search(
-        r"^[ \t]*[-+.\d][^\n]*?[,;\s]+[-+.\d][^\n]*?[,;\s][-+.\d].*", text, re.MULTILINE
-    )
+    start = re.search(r"^[ \t]*+(?:[-+.\d][-+.\deE]*+[,; \t]++){2}[-+.\d].*", text, re.MULTILINE)
     if start is None:
         raise BadInputError("no rows of x, y and z; export the cloud as PCD, PLY or XYZ text")
     decimal_commas = re.search(r"\d[;\t ]+[-\d]", start[0])
