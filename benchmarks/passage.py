@@ -102,3 +102,12 @@ def run(real: Path | None) -> Iterator[str]:
             f"{name} ({len(data) / 1e6:.2f} MB): library {library_s * 1000:.1f} ms = "
             f"1/{baseline_s / library_s:.0f}; cold `topline measure` {command_s:.2f} s"
         )
+    times_s = []
+    for number in range(10, 30):
+        clip = Clip(simulated_passage(number), "farm", "lane", datetime.now(UTC))
+        if isinstance(measure(clip.footage, models).outcome, Measured):
+            times_s.append(median_s(partial(from_bytes, clip_file.encode(clip), models), runs=7))
+    yield (
+        f"{len(times_s)} other simulated passages, 8 x 848x480: median "
+        f"1/{baseline_s / np.median(times_s):.0f}, slowest 1/{baseline_s / max(times_s):.0f}"
+    )

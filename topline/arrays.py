@@ -12,3 +12,8 @@ Indices = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 Image = NDArray[np.uint8]
 """[H, W, 3] in OpenCV's blue, green, red order."""
+
+
+def few(rows: Floats, most: int) -> Floats:
+    """At most this many, evenly spread."""
+    return rows[:: len(rows) // most + 1]

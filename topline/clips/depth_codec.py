@@ -35,7 +35,8 @@ def unpack(packed: bytes | memoryview, height: int, width: int) -> Depth:
     levels = np.flatnonzero(np.unpackbits(planes[: _LEVELS // 8]).view(bool)).astype(np.uint16)
     low, high = planes[_LEVELS // 8 :].reshape(2, height, width)
     zigzag = high.astype(np.uint16) << 8 | low
-    ranks = np.cumsum((zigzag >> 1) ^ -(zigzag & 1), axis=1, dtype=np.uint16)
+    # Sums of 32 bits are three times as quick as sums of 16.
+    ranks = np.cumsum((zigzag >> 1) ^ -(zigzag & 1), axis=1, dtype=np.uint32).astype(np.uint16)
     if ranks.max() >= len(levels):
         raise BadInputError("a depth frame is damaged (a pixel names no depth)")
     return np.asarray(cv2.LUT(ranks, np.pad(levels, (0, _LEVELS - len(levels)))), np.uint16)

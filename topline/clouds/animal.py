@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from scipy.spatial import cKDTree
 
-from topline.arrays import Floats
+from topline.arrays import Floats, Indices, few
 from topline.body.refusal import Reason, RefusalError
 from topline.body.traits import WITHERS_M
 from topline.clouds import fpfh, kd_tree
@@ -57,7 +57,7 @@ def find_animal(points_m: Floats, models: Models, method: Method = "network") ->
         raise RefusalError(Reason.FLANK_CUT_OFF)
     if method == "fpfh":
         landmarks = fpfh.find_landmarks(points, np.sign(landmarks[-1, 0] - landmarks[-2, 0]))
-    nearest = cKDTree(points[:, [0, 2]]).query(landmarks, k=7)[1]
+    nearest = _nearest(points, landmarks, 7)
     placed = np.c_[landmarks[:, 0], np.median(points[nearest, 1], axis=1), landmarks[:, 1]]
     _check(dimensions(placed))
     return Animal(standing, placed, version)
@@ -79,7 +79,7 @@ def _cattle_among(candidates: Iterable[Standing], models: Models) -> list[_Seen]
 
 def _odds_of_cattle(points: Floats, models: Models) -> float:
     """In all four mirrorings, so that which way it faces makes no difference."""
-    points = points[:: len(points) // 4000 + 1]
+    points = few(points, 4000)
     trees = [kd_tree.leaves(points * (x, y, 1)) for x in (1, -1) for y in (1, -1)]
     return float(models.run(CLASSIFIER, np.array(trees)).output.mean())
 
@@ -96,10 +96,15 @@ def _look(points: Floats, models: Models) -> tuple[float, Floats, str]:
     return float(mean[count, 0] if agreed else -9), view.to_metres(mean[:count]), version
 
 
+def _nearest(points: Floats, places: Floats, count: int) -> Indices:
+    """[places, count] as seen from the side."""
+    tree = cKDTree(points[:, [0, 2]], 64, compact_nodes=False, balanced_tree=False)
+    return np.asarray(tree.query(places, count)[1])
+
+
 def _scattered(points: Floats) -> bool:
     """Most points have too few neighbours to be in any cluster."""
-    sample = points[:: len(points) // 300 + 1]
-    near = cKDTree(points).query_ball_point(sample, GAP_M, return_length=True)
+    near = cKDTree(points).query_ball_point(few(points, 300), GAP_M, return_length=True)
     return bool(np.median(near) < 2 * NEIGHBOURS)
 
 
@@ -109,8 +114,8 @@ def _thickness_m(points: Floats) -> float:
     flank = points[(level > 0.62) & (level < 0.88)]
     if len(flank) < 50:
         return 0.0
-    near = cKDTree(flank[:, [0, 2]]).query(flank[:: len(flank) // 300 + 1, [0, 2]], k=8)[1]
-    across = flank[:, 1][np.asarray(near)]
+    near = _nearest(flank, few(flank, 300)[:, [0, 2]], 8)
+    across = flank[:, 1][near]
     # The smaller gaps only, since a whole scan has the far flank behind the near one.
     return float(3 * np.percentile(np.abs(across[:, 1:] - across[:, :1]), 20))
 

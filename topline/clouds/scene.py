@@ -7,7 +7,7 @@ import numpy as np
 import open3d
 from scipy.ndimage import maximum_filter
 
-from topline.arrays import Floats, Mask
+from topline.arrays import Floats, Mask, few
 from topline.clouds.silhouette import back_height_m
 
 VOXEL_M, GAP_M, RANGE_M = 0.03, 0.09, 5.0
@@ -24,6 +24,7 @@ class Standing:
     members: Mask
     """Of the cloud's points."""
     points: Floats
+    """Enough of the members."""
     on_floor: bool
 
     def in_input(self, points: Floats) -> Floats:
@@ -32,23 +33,25 @@ class Standing:
 
 def thinned(points: Floats, voxel_m: float = VOXEL_M) -> "open3d.geometry.PointCloud":
     """Range, voxel and statistical filters. The points must be centred."""
-    cloud = as_cloud(points[np.abs(points).max(axis=1) < RANGE_M]).voxel_down_sample(voxel_m)
+    within = np.logical_and.reduce(np.abs(points.T) < RANGE_M)
+    cloud = as_cloud(points.compress(within, axis=0)).voxel_down_sample(voxel_m)
     return cloud.remove_statistical_outlier(10, 2.5)[0]
 
 
 def as_cloud(points: Floats) -> "open3d.geometry.PointCloud":
     return open3d.geometry.PointCloud(
-        open3d.utility.Vector3dVector(np.array(points, float, order="C"))
+        open3d.utility.Vector3dVector(np.require(points, float, "CW"))
     )
 
 
 def readings(points: Floats) -> Iterator[Iterator[Standing]]:
     """With every floor and wall taken away; then, as one may be a flat flank, with each alone."""
     # The cloud's own axes make the voxels, and so every result, the same however it was turned.
-    centre = points.mean(axis=0)
-    axes = _own_axes(points - centre)
-    centre = centre + np.median((points - centre) @ axes.T, axis=0) @ axes
-    local = (points - centre) @ axes.T
+    sample = few(points, 20_000)
+    axes = _own_axes(sample - sample.mean(axis=0))
+    centre = np.median(sample @ axes.T, axis=0) @ axes
+    local = (axes @ points.T).T  # each coordinate is then contiguous
+    local -= axes @ centre
     voxels = np.asarray(thinned(local).points)
     voxels = voxels[np.lexsort(np.rint(voxels.T * 1e4))]
     found = _boundaries(voxels)
@@ -71,6 +74,7 @@ def _standing(local: Floats, voxels: Floats, floors: list[Floats]) -> Iterator[S
             return
         cluster = voxels[labels == label]
         members = _near(local, cluster)
+        inside = few(local[members], 30_000)
         for plane, on_floor in [*((each, True) for each in floors), (_underfoot(cluster), False)]:
             if on_floor:
                 plane = _beneath(plane, local, cluster)
@@ -78,7 +82,7 @@ def _standing(local: Floats, voxels: Floats, floors: list[Floats]) -> Iterator[S
             if heights.min() < 0.55 and 0.5 < np.percentile(heights, 97) < 2.2:
                 frame = _along(cluster, plane)
                 origin = -plane[3] * plane[:3]
-                upright = (local[members] - origin) @ frame.T
+                upright = (inside - origin) @ frame.T
                 yield Standing(frame, origin, members, upright, on_floor)
 
 
@@ -101,7 +105,7 @@ def _boundaries(voxels: Floats) -> list[tuple[Floats, Mask]]:
         for share in (88, 78)[: len(voxels)]
     ]
     for end in (*[None] * (_PLANES + 1), *ends):
-        pool = voxels[untried if end is None else loose & end]
+        pool = voxels[untried if end is None else loose & end][:: len(voxels) // 8000 + 1]
         if len(pool) < 100 or len(planes) == _PLANES:
             continue
         rough = np.asarray(as_cloud(pool).segment_plane(PLANE_M, 3, 300)[0])
@@ -125,8 +129,10 @@ def _flat(heights: Floats) -> bool:
 
 
 def _refined(plane: Floats, points: Floats, weights: Floats | float = 1) -> Floats:
+    points = np.asfortranarray(points)
     for _ in range(10):
-        trust = weights * np.exp(-(((points @ plane[:3] + plane[3]) / (2 * PLANE_M)) ** 2)) + 1e-12
+        off = np.minimum(((points @ plane[:3] + plane[3]) / (2 * PLANE_M)) ** 2, 27)
+        trust = weights * np.exp(-off)
         centre = trust @ points / trust.sum()
         scatter = ((points - centre).T * trust) @ (points - centre) / trust.sum()
         # A narrow strip cannot fix a tilt, so the normal that it came with counts a little.
@@ -138,8 +144,8 @@ def _refined(plane: Floats, points: Floats, weights: Floats | float = 1) -> Floa
 
 def _beneath(plane: Floats, points: Floats, cluster: Floats) -> Floats:
     """Fitted again to the floor near the animal, since a yard is not flat."""
-    ground = points[np.abs(points @ plane[:3] + plane[3]) < 0.15]
-    ground = ground[:: len(ground) // 8000 + 1]
+    points = few(points, 30_000)
+    ground = few(points[np.abs(points @ plane[:3] + plane[3]) < 0.15], 8000)
     away = ((ground - cluster.mean(axis=0)) ** 2).sum(axis=1)
     return _refined(plane, ground, np.exp(-away / 2))
 
@@ -175,5 +181,7 @@ def _near(points: Floats, cluster: Floats) -> Mask:
     cells = ((cluster - corner) / VOXEL_M).astype(int)
     taken = np.zeros(cells.max(axis=0) + 4, bool)
     taken[*cells.T] = True
-    places = np.clip(((points - corner) / VOXEL_M).astype(int), 0, np.subtract(taken.shape, 1))
-    return np.asarray(maximum_filter(taken, 3)[*places.T])
+    places = ((points - corner) * (1 / VOXEL_M)).astype(np.intp).T
+    return np.asarray(
+        maximum_filter(taken, 3).take(np.ravel_multi_index(tuple(places), taken.shape, "clip"))
+    )

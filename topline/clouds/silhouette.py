@@ -39,7 +39,7 @@ def silhouette(points: Floats) -> Silhouette:
     frame = Silhouette(
         np.empty(0), float(np.percentile(trunk[:, 0], [3, 97]).mean()), height_m / CELLS_HIGH
     )
-    nearness = points[:, 1] * near_side(points) / height_m
+    nearness = (points[:, 1] * near_side(points) / height_m).astype(np.float32)
     cells = frame.to_cells(points[:, [0, 2]])
     # At twice the resolution first, so that an edge keeps its place within a cell.
     columns, rows = np.rint(2 * cells + 0.5).astype(int).T

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from topline.arrays import Floats
+from topline.arrays import Floats, few
 from topline.errors import BadInputError, needs_extra
 from topline.formats.paths import check_file
 
@@ -42,6 +42,7 @@ def read_cloud(path: Path) -> Floats:
 
 def metres_per_unit(points: Floats) -> float:
     """Nothing with cattle in it is 30 m across, or under 0.3 m, so the numbers give their unit."""
+    points = few(points, 20_000)
     spread = 3 * float(np.median(np.linalg.norm(points - points.mean(axis=0), axis=1)))
     return 1.0 if spread < 30 else 0.01 if spread < 700 else 0.001
 

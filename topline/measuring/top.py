@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from functools import partial
+from statistics import fmean
 
 from topline.arrays import Mask
 from topline.body.back import Back, build_back, mean_back
@@ -50,9 +51,8 @@ def measure_top(footage: Footage, models: Models) -> Measurement:
     """Looks at a few frames spread over the passage, and at more only if those leave doubt."""
     looks: list[_Look] = []
     floor: Floor | Refused | None = None
-    rounds = math.ceil(len(footage) / _ENOUGH)
-    for first in range(rounds):
-        frames = list(range(first, len(footage), rounds))
+    frames = list(range(0, len(footage), math.ceil(len(footage) / _ENOUGH)))
+    while frames:
         part = footage.take(frames)
         found = look_closer(segment(part, models), part, models)
         if any(found.animals) and not isinstance(floor, Floor):
@@ -62,11 +62,19 @@ def measure_top(footage: Footage, models: Models) -> Measurement:
             mask = partial(found.mask, at, animals)
             looks.append(_Look(frame, cattle_m2, mask, _measure_frame(part, found, at, floor)))
         agreed, shown = _judge(looks)
-        if not isinstance(agreed, Refused) and len(agreed) >= _ENOUGH:
-            break
+        missing = _ENOUGH if isinstance(agreed, Refused) else max(_ENOUGH - len(agreed), 0)
+        frames = _likeliest(looks, len(footage))[:missing]
     outcome = agreed if isinstance(agreed, Refused) else _combined(agreed, footage)
     coverage = float((found.depth_m > 0).mean())
     return Measurement(outcome, shown.frame, shown.mask(), found.version, coverage)
+
+
+def _likeliest(looks: list[_Look], count: int) -> list[int]:
+    """The frames not yet looked at, the nearest to the middle of the good ones first."""
+    good = [look.frame for look in looks if isinstance(look.result, _Trunk)]
+    middle = fmean(good or range(count))
+    left = set(range(count)) - {look.frame for look in looks}
+    return sorted(left, key=lambda frame: (abs(frame - middle), frame))
 
 
 def _combined(trunks: list[_Trunk], footage: Footage) -> Measured:
