@@ -40,7 +40,7 @@ def thinned(points: Floats, voxel_m: float = VOXEL_M) -> "open3d.geometry.PointC
 
 def as_cloud(points: Floats) -> "open3d.geometry.PointCloud":
     return open3d.geometry.PointCloud(
-        open3d.utility.Vector3dVector(np.require(points, float, "CW"))
+        open3d.utility.Vector3dVector(np.require(points, float, ["C", "W"]))
     )
 
 
