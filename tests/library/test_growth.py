@@ -69,6 +69,12 @@ def test_many_passes_keep_the_camera_s_own_error_and_a_scale_removes_much_of_it(
     assert after.value == pytest.approx(402, abs=3)
 
 
+def test_a_scorer_is_not_as_sure_as_a_scale():
+    score = standing(scores=[*passes([3.25] * 30, 0.35), Reading(day(29), 2.75)]).scores[day(29)]
+    assert 2.85 < score.value < 3.1
+    assert score.high - score.low > 0.35
+
+
 def test_gain_is_withheld_until_it_says_something_and_a_date_needs_a_clear_gain():
     rising, sale = 400 + np.arange(40.0), {"sale_weight_kg": 500}
     assert standing(passes(rising[:6], 25)).weight.change is None

@@ -83,7 +83,7 @@ def challenge(
     won = loss < their_loss and (error < their_error or not champion.model.calibrated)
     errors = [f"{each:.2f}" if task.scale else f"{each:.1%}" for each in (error, their_error)]
     verdict = f"On animals that neither saw it is off by {errors[0]}, and the "
-    verdict += f"{'calibration' if champion.model.calibrated else 'starter model'} by {errors[1]}."
+    verdict += f"{'one in use' if champion.model.calibrated else 'starter model'} by {errors[1]}."
     if won != (error < their_error):
         verdict += f" Its intervals are {'better' if won else 'worse'}."
     return Challenge(model, won, verdict, report)

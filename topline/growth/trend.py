@@ -36,6 +36,8 @@ class Dynamics:
     turn: float
     falling: float
     """A slope below this is a loss that matters."""
+    by_eye: float = 0
+    """How far a scorer is off."""
 
     def times(self, factor: float) -> "Dynamics":
         return Dynamics(*(factor * value for value in vars(self).values()))
@@ -45,7 +47,14 @@ WEIGHT = Dynamics(
     0.02, wild=0.3, usual_slope=0.002, first_slope=0.003, wander=0.0002, turn=0.006, falling=-0.001
 )
 CONDITION = Dynamics(
-    0.12, wild=1.0, usual_slope=0, first_slope=0.008, wander=0.002, turn=0.02, falling=-0.005
+    0.12,
+    wild=1.0,
+    usual_slope=0,
+    first_slope=0.008,
+    wander=0.002,
+    turn=0.02,
+    falling=-0.005,
+    by_eye=0.15,
 )
 
 
@@ -148,8 +157,8 @@ class _Stories:
         # The passes of one day share its gut fill, which is about half of the noise.
         # A scale has that half alone.
         usual = (self._noise[:, 0] / self._noise[:, 1])[:, None]
-        noise = usual * ((1 + passes * by_camera) / 2)[:, None]
         seen = by_camera[:, None]
+        noise = usual * (1 + passes[:, None] * seen) / 2 + (1 - seen) * self._dynamics.by_eye**2
         link = self._spread[..., 0] + seen[..., None] * self._spread[..., 2]
         doubt = link[..., 0] + seen * link[..., 2]
         surprise = value[:, None] - self._mean[..., 0] - seen * self._mean[..., 2]
