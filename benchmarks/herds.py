@@ -101,7 +101,7 @@ def run(folder: Path) -> Iterator[str]:
                 f"`{path}` {times[path]:.0f} ms" for path in sorted(times, key=times.get)[:-4:-1]
             )
             yield (
-                f"{size}, 95th percentile of {len(times)} calls: slowest {slowest}; median "
+                f"{size}, 95th percentile of each of {len(times)} paths: slowest {slowest}; median "
                 f"{np.median([*times.values()]):.0f} ms, against {floor:.0f} ms for `/health`"
             )
             with psycopg.connect(url) as analyst:

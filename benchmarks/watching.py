@@ -83,7 +83,7 @@ def run(minutes: int = 4) -> Iterator[str]:
             stop.set()
             dog.join()
         sizes = [entry.path.stat().st_size for entry in spool.entries(State.WAITING)]
-    yield f"{len(sizes)} passages, the largest {max(sizes) / 1e6:.3f} MB"
+    yield f"{len(sizes)} passages: the largest {max(sizes) / 1e6:.3f} MB"
     probe = "import psutil, topline_cli.main, topline_capture.agent\n"
     probe += "print(psutil.Process().memory_info().rss)"
     agent_mb = int(subprocess.check_output([sys.executable, "-c", probe])) / 1e6
