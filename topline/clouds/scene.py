@@ -74,7 +74,9 @@ def _standing(local: Floats, voxels: Floats, floors: list[Floats]) -> Iterator[S
             return
         cluster = voxels[labels == label]
         members = _near(local, cluster)
-        inside = few(local[members], 30_000)
+        # By place in the file, so that one member more or less does not change the others.
+        step = np.count_nonzero(members) // 30_000 + 1
+        inside = local[::step][members[::step]]
         for plane, on_floor in [*((each, True) for each in floors), (_underfoot(cluster), False)]:
             if on_floor:
                 plane = _beneath(plane, local, cluster)
@@ -144,8 +146,8 @@ def _refined(plane: Floats, points: Floats, weights: Floats | float = 1) -> Floa
 
 def _beneath(plane: Floats, points: Floats, cluster: Floats) -> Floats:
     """Fitted again to the floor near the animal, since a yard is not flat."""
-    points = few(points, 30_000)
-    ground = few(points[np.abs(points @ plane[:3] + plane[3]) < 0.15], 8000)
+    points = few(points, 20_000)
+    ground = points[np.abs(points @ plane[:3] + plane[3]) < 0.15]
     away = ((ground - cluster.mean(axis=0)) ** 2).sum(axis=1)
     return _refined(plane, ground, np.exp(-away / 2))
 
