@@ -37,7 +37,7 @@ programs:
 	touch $@
 
 .venv/everything: .venv/base
-	$(PIP) --editable '.[camera,clouds,s3,train,dev]'
+	$(PIP) --no-compile --editable '.[camera,clouds,s3,train,dev]'
 	touch $@
 
 # For the tests of the Compose files, which are skipped without these two programs.

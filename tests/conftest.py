@@ -13,10 +13,11 @@ from topline.inference.models import LocalModels
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
 
-# No test may reach a platform of the developer's own.
+# No test may reach a platform of the developer's own. The real data's folder stays, for xdist.
 REAL_DATA = os.environ.get("TOPLINE_REAL_DATA")
 for name in [name for name in os.environ if name.startswith("TOPLINE_")]:
-    del os.environ[name]
+    if name != "TOPLINE_REAL_DATA":
+        del os.environ[name]
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -92,7 +92,7 @@ def test_bad_frames_are_dropped(models):
         depth[6] = np.where(depth[6] < 2000, depth[6] * 1.15, depth[6])
 
     clean, found = outcome(whole, models), outcome(edited(whole, spoil), models)
-    assert (clean.frames_used, found.frames_used) == (4, 5)
+    assert clean.frames_used == found.frames_used == 4
     assert found.traits["cap_volume_m3"] == pytest.approx(clean.traits["cap_volume_m3"], rel=0.02)
 
 
