@@ -11,8 +11,9 @@ setup: .venv/everything .venv/tools
 demo: .venv/base
 	$(BIN)/topline demo
 
+# A third process fills the time in which the others wait for servers.
 test: setup lint
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup
+	$(BIN)/pytest --numprocesses 3 --dist loadgroup
 
 lint: .venv/everything
 	$(BIN)/ruff check .

@@ -56,9 +56,3 @@ def demo():
     """The real demo, once its history is complete."""
     with running_demo() as platform:
         yield platform
-
-
-@pytest.fixture(scope="session")
-def exported(tmp_path_factory):
-    """Settings for a repository that keeps the downloaded models from test to test."""
-    return {"TOPLINE_MODELS": str(tmp_path_factory.mktemp("models"))}

@@ -1,5 +1,4 @@
 import io
-from pathlib import Path
 
 import numpy as np
 import PIL.Image
@@ -52,12 +51,9 @@ def test_bombs_and_broken_photos_get_a_message():
             decode_photo(data)
 
 
-def test_real_photos_are_outlined_and_others_refused(real, exported):
-    topline("models", "export", "detr", "sam_box", env=exported)
-    models, photos = (
-        LocalModels(Path(exported["TOPLINE_MODELS"])),
-        sorted(real.glob("photos/*.jpg")),
-    )
+def test_real_photos_are_outlined_and_others_refused(real, tmp_path):
+    topline("models", "export", "detr", "sam_box", env={"TOPLINE_MODELS": str(tmp_path)})
+    models, photos = LocalModels(tmp_path), sorted(real.glob("photos/*.jpg"))
     dices, markers = np.transpose([images.outlines(each, models) for each in photos])
     assert dices.mean() >= 0.93
     assert np.sum(np.abs(markers - 1) < 0.08) >= 7
