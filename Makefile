@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: setup demo test lint benchmarks pins programs
+.PHONY: setup demo test pytest lint benchmarks pins programs
 
 setup: .venv/everything .venv/tools
 	@sh scripts/install-programs.sh prometheus prometheus-alertmanager chromium libgl1 libegl1 libgomp1 git curl wget
@@ -11,8 +11,11 @@ setup: .venv/everything .venv/tools
 demo: .venv/base
 	$(BIN)/topline demo
 
+test: setup
+	$(MAKE) --jobs 2 lint pytest
+
 # A third process fills the time in which the others wait for servers.
-test: setup lint
+pytest:
 	$(BIN)/pytest --numprocesses 3 --dist loadgroup
 
 lint: .venv/everything

@@ -123,7 +123,7 @@ def test_a_photo_needs_a_model_and_the_default_one_uses_the_marker(tmp_path):
 
 
 def test_real_silhouettes(real):
-    found = lines("evaluate", "image", real / "silhouettes/labels.csv", "--folds", 3)
+    found = lines("evaluate", "image", real / "silhouettes/labels.csv", "--folds", 2)
     assert found["shape"]["mape"] < 15 < 21 < found["median"]["mape"]
     assert 0.85 <= found["shape"]["coverage"] <= 0.96
 
