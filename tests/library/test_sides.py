@@ -32,6 +32,12 @@ def test_unseen_simulated_animals(models):
     assert figures["refused"] <= 0.1
 
 
+def test_a_back_that_was_taken_for_a_wall_is_not_left_out(models):
+    side = any_side(6_200_090)
+    found = measure_cloud(side.cloud(), models).outcome.traits
+    assert found == pytest.approx(dimensions(side.landmarks), rel=0.04)
+
+
 def test_real_clouds(real, models):
     figures = sides.real_sides(real / "clouds/side/clean", models)
     assert figures["measured"] >= 0.9

@@ -19,7 +19,7 @@ from topline.inference.models import Models
 CLASSIFIER, LANDMARKER = "kd_network", "side_landmarks"
 Method = Literal["network", "fpfh"]
 _FEWEST_POINTS, _THICKEST_M = 1200, 0.1
-_CATTLE, _WHOLE = -2.0, 0.0
+_CATTLE, _WHOLE, _SURE = -2.0, 0.0, 4.0
 """The least log-odds."""
 _Seen = tuple[float, Standing, Floats, str]
 """The log-odds that it is whole, its landmarks, and the version that said so."""
@@ -39,11 +39,13 @@ def find_animal(points_m: Floats, models: Models, method: Method = "network") ->
     found: list[_Seen] = []
     for candidates in readings(points_m):
         found += _cattle_among(candidates, models)
-        if any(each[0] > _WHOLE for each in found):
+        if any(each[0] > _SURE for each in found):
             break
     if not found:
         raise RefusalError(Reason.SPARSE if _scattered(points_m) else Reason.NO_FLANK)
-    whole, standing, landmarks, version = max(found, key=lambda each: each[0])
+    whole, standing, landmarks, version = max(
+        found, key=lambda each: (each[0] > _WHOLE and each[1].on_floor, each[0])
+    )
     if any(
         odds > _WHOLE and not (other.members & standing.members).any() for odds, other, *_ in found
     ):
