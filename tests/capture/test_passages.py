@@ -132,7 +132,7 @@ def test_a_moved_gate_is_learned_and_the_segmenter_rests_again(watch, models):
 
 
 def test_mixed_traffic(models):
-    counts = capture.passages(models, "test lane", animals=12)
-    assert counts["one clip"] == 12
+    counts = capture.passages(models, "test lane", animals=20)
+    assert counts["one clip"] == 20
     assert counts["wrong tag"] == 0
-    assert counts["right tag"] >= 8
+    assert counts["right tag"] >= 14

@@ -49,9 +49,6 @@ def test_a_clean_install_without_torch_measures_and_runs_the_platform(repository
         save_frames(tmp_path / "w", walking_cow().depth),
     )
     (line,) = measure(folder, "--camera", "d435", program=program, cwd=tmp_path)
-    if way == "git":  # it is built into the same wheel
-        assert line["status"] == "measured"
-        return
     with Platform(tmp_path / "home", program).running() as platform:
         platform.run("send", folder, "--camera", "d435", "--farm", "Hill", "--wait", cwd=tmp_path)
         assert platform.sql("SELECT weight_kg FROM herd.measurements") == [

@@ -21,8 +21,16 @@ Method = Literal["network", "fpfh"]
 _FEWEST_POINTS, _THICKEST_M = 1200, 0.1
 _CATTLE, _WHOLE, _SURE = -2.0, 0.0, 4.0
 """The least log-odds."""
-_Seen = tuple[float, Standing, Floats, str]
-"""The log-odds that it is whole, its landmarks, and the version that said so."""
+
+
+@dataclass(frozen=True)
+class _Seen:
+    standing: Standing
+    whole: float
+    """The log-odds that it is."""
+    landmarks: Floats
+    """[6, (along, up)]"""
+    version: str
 
 
 @dataclass(frozen=True)
@@ -39,30 +47,28 @@ def find_animal(points_m: Floats, models: Models, method: Method = "network") ->
     found: list[_Seen] = []
     for candidates in readings(points_m):
         found += _cattle_among(candidates, models)
-        if any(each[0] > _SURE for each in found):
+        if any(each.whole > _SURE for each in found):
             break
     if not found:
         raise RefusalError(Reason.SPARSE if _scattered(points_m) else Reason.NO_FLANK)
-    whole, standing, landmarks, version = max(
-        found, key=lambda each: (each[0] > _WHOLE and each[1].on_floor, each[0])
-    )
-    if any(
-        odds > _WHOLE and not (other.members & standing.members).any() for odds, other, *_ in found
-    ):
+    whole = [each for each in found if each.whole > _WHOLE]
+    on_floor = [each for each in whole if each.standing.on_floor]
+    best = max(on_floor or found, key=lambda each: each.whole)
+    standing, points, landmarks = best.standing, best.standing.points, best.landmarks
+    if any(not (each.standing.members & standing.members).any() for each in whole):
         raise RefusalError(Reason.TWO_ANIMALS)
-    points = standing.points
     if len(points) < _FEWEST_POINTS:
         raise RefusalError(Reason.SPARSE, f"{len(points)} points on the animal")
     if (thickness_m := _thickness_m(points)) > _THICKEST_M:
         raise RefusalError(Reason.SPARSE, f"its surface is {100 * thickness_m:.0f} cm thick")
-    if whole < _WHOLE:
+    if not whole:
         raise RefusalError(Reason.FLANK_CUT_OFF)
     if method == "fpfh":
         landmarks = fpfh.find_landmarks(points, np.sign(landmarks[-1, 0] - landmarks[-2, 0]))
     nearest = _nearest(points, landmarks, 7)
     placed = np.c_[landmarks[:, 0], np.median(points[nearest, 1], axis=1), landmarks[:, 1]]
     _check(dimensions(placed))
-    return Animal(standing, placed, version)
+    return Animal(standing, placed, best.version)
 
 
 def _cattle_among(candidates: Iterable[Standing], models: Models) -> list[_Seen]:
@@ -70,12 +76,11 @@ def _cattle_among(candidates: Iterable[Standing], models: Models) -> list[_Seen]
     found: list[_Seen] = []
     for standing in candidates:
         settled = not standing.on_floor and any(
-            odds > _WHOLE and np.array_equal(other.members, standing.members)
-            for odds, other, *_ in found
+            each.whole > _WHOLE and np.array_equal(each.standing.members, standing.members)
+            for each in found
         )
         if not settled and _odds_of_cattle(standing.points, models) > _CATTLE:
-            whole, landmarks, version = _look(standing.points, models)
-            found.append((whole, standing, landmarks, version))
+            found.append(_Seen(standing, *_look(standing.points, models)))
     return found
 
 
@@ -105,7 +110,7 @@ def _nearest(points: Floats, places: Floats, count: int) -> Indices:
 
 
 def _scattered(points: Floats) -> bool:
-    """Most points have too few neighbours to be in any cluster."""
+    """Most points have hardly the neighbours that a cluster needs."""
     near = cKDTree(points).query_ball_point(few(points, 300), GAP_M, return_length=True)
     return bool(np.median(near) < 2 * NEIGHBOURS)
 
