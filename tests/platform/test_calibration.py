@@ -161,3 +161,14 @@ def test_a_side_lane_gives_dimensions_and_then_weights(hill, tmp_path):
         cow().animal.depth * cow().withers_height_m, rel=0.05
     )
     assert row["weight_low_kg"] < cow().weight_kg() < row["weight_high_kg"]
+
+
+def test_measuring_goes_on_while_a_calibration_waits(hill):
+    waiting = "SELECT FROM topline.farms WHERE calibrations_asked > calibrations_done"
+    clip = replace(STORY.clip(0, 3), farm="Dale")
+    with hill.paused("calibrate"):
+        imported(hill, scale_file(29, 1.1), farm="Dale")
+        hill.deliver(clip)
+        assert hill.sql(waiting)
+        assert clip.id in {row["passage_id"] for row in rows(hill, "Dale")}
+    hill.settle()
