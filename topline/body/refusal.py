@@ -9,6 +9,7 @@ class Reason(StrEnum):
     CUT_OFF = "cut_off"
     TWO_ANIMALS = "two_animals"
     HOLES = "holes"
+    HIDDEN = "hidden"
     NO_FLOOR = "no_floor"
     WRONG_HEIGHT = "wrong_height"
     UNSTEADY = "unsteady"
@@ -42,6 +43,10 @@ _WORDS = {
     Reason.HOLES: (
         "too many holes in the depth on the back",
         "clean the lens, shade the lane and keep bars out of the view",
+    ),
+    Reason.HIDDEN: (
+        "something hides part of the trunk",
+        "keep pipes, bars and people from between the camera and the animal",
     ),
     Reason.NO_FLOOR: (
         "no floor in view to measure heights from",

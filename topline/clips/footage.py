@@ -52,6 +52,8 @@ class Footage:
     colour: tuple[bytes, ...] = ()
     """A JPEG aligned with each depth frame, or none at all."""
     view: View = View.TOP
+    empty_lane: Depth | None = None
+    """[h, w] the same view with no animal in it, shrunk by a whole factor, in the same units."""
 
     def __post_init__(self) -> None:
         if self.depth.ndim != 3 or self.depth.dtype != np.uint16:

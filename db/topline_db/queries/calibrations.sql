@@ -25,7 +25,7 @@ WITH pairs AS (
     WHERE l.farm_id = %(farm_id)s AND l.scale IS NOT DISTINCT FROM %(scale)s AND NOT l.outlier
         AND (p.view, p.segmenter_version, p.traits_version)
             = (%(view)s, %(segmenter_version)s, %(traits_version)s)
-        AND p.refusal IS NULL AND NOT p.held AND NOT p.excluded
+        AND p.refusal IS NULL AND NOT p.held AND NOT p.excluded AND p.doubt IS NULL
         AND (l.scale IS NULL OR p.unscored_message IS NULL)
         -- She is another weight after calving.
         AND NOT EXISTS (

@@ -28,11 +28,12 @@ SELECT t.animal, p.farm_day, p.view, p.simulated, p.weight_kg, p.weight_high_kg,
 FROM topline.tags t JOIN topline.passages p USING (farm_id, eid)
 WHERE t.farm_id = %(farm_id)s AND t.animal = ANY (%(keys)s)
     AND p.estimated_at IS NOT NULL AND p.refusal IS NULL AND NOT p.held AND NOT p.excluded
+    AND p.doubt IS NULL
 ORDER BY p.captured_at, p.id;
 
 -- name: labels
 SELECT animal, day, scale, value FROM topline.labels
-WHERE farm_id = %(farm_id)s AND animal = ANY (%(keys)s) AND NOT outlier
+WHERE farm_id = %(farm_id)s AND animal = ANY (%(keys)s) AND NOT outlier AND rejected IS NULL
     AND coalesce(scale, %(scale)s) = %(scale)s;
 
 -- name: stays
