@@ -2,12 +2,10 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from topline.clips.clip import check_name
 from topline.drift import WINDOW, Drift, Reading, find_drift
 from topline.errors import BadInputError
-from topline.estimators import scale_bias
+from topline_db import scale_checks
 from topline_db.database import Database, Transaction
 from topline_db.farms import Farm
 
@@ -38,8 +36,7 @@ def check_drift(database: Database) -> None:
                 Reading(**row) for row in db.run("lanes.readings", id=lane_id, window=WINDOW)
             ]
             found = find_drift(readings[:WINDOW], readings[WINDOW:])
-            checks = db.run("lanes.against_the_scale", id=lane_id, window=scale_bias.WINDOW)
-            if advice := scale_bias.scale_bias(np.array([row["ratio"] for row in checks])):
+            if advice := scale_checks.bias_advice(db, lane_id):
                 found[Drift.SCALE_BIAS] = advice
             db.run("lanes.clear_drift", id=lane_id, keep=[kind.value for kind in found])
             for kind, advice in found.items():

@@ -22,11 +22,6 @@ SELECT coverage, camera_height_m, lean_x_degrees, lean_y_degrees, refusal, heigh
 FROM both_ends p
 ORDER BY p.captured_at, p.id;
 
--- name: against_the_scale
-SELECT camera_kg / scale_kg AS ratio FROM topline.scale_checks c JOIN topline.lanes l ON l.id = c.lane_id
-WHERE l.id = %(id)s AND c.checked_at >= l.baseline_from
-ORDER BY c.day DESC, c.checked_at DESC, md5(c.animal) LIMIT %(window)s;
-
 -- name: start_check
 UPDATE topline.lanes SET drift_checked_at = now() WHERE id = %(id)s;
 
