@@ -20,7 +20,7 @@ _PASSAGE = f"captured_at lane eid {_FIGURES} simulated"
 def animals(visit: Viewer, name: ListName, chosen: Selection) -> Response:
     local = Local(visit.farm)
     with visit.database.transaction() as db:
-        rows = db.run("pages.animals", **chosen.values(name, local)).fetchall()
+        rows = db.run("lists.animals", **chosen.values(name, local)).fetchall()
         groups = db.run("pages.summaries", farm_ids=[visit.farm.id], by_group=True).fetchall()
     values = {"name": name, "titles": TITLES, "at": chosen.threshold(name, local)}
     return page(visit, "list", 200, **values, animals=rows, groups=groups, chosen=chosen)
@@ -31,7 +31,7 @@ def export(
     visit: Viewer, name: ListName, kind: Literal["csv", "xlsx", "txt"], chosen: Selection
 ) -> Response:
     local = Local(visit.farm)
-    rows = _rows(visit, "pages.animals", chosen.values(name, local) | {"most": None, "skip": 0})
+    rows = _rows(visit, "lists.animals", chosen.values(name, local) | {"most": None, "skip": 0})
     return exports.download(local, name, kind, _ANIMAL.split(), rows)
 
 

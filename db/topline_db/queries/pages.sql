@@ -53,13 +53,10 @@ SELECT * FROM (
 ) days WHERE 2 * head >= most ORDER BY day;
 
 -- name: animals
--- A list is acted on, so an uncalibrated animal joins it only when its whole interval does.
 SELECT a.*, count(*) OVER () AS total,
     (SELECT array_agg(kind) FROM topline.alerts x WHERE (x.farm_id, x.animal) = (a.farm_id, a.key)) AS alerts
 FROM topline.animals a,
 LATERAL (SELECT
-    CASE WHEN calibrated THEN weight_kg ELSE weight_low_kg END AS sure_kg,
-    CASE WHEN bcs_calibrated THEN bcs ELSE bcs_high END AS sure_bcs,
     CASE %(sort)s::text
         WHEN 'weight' THEN weight_kg WHEN 'gain' THEN gain_kg_per_day WHEN 'condition' THEN bcs
         WHEN 'seen' THEN seen_on - date '2000-01-01' WHEN 'target' THEN target_on - date '2000-01-01'
@@ -67,21 +64,10 @@ LATERAL (SELECT
     CASE %(sort)s::text WHEN 'group' THEN group_name WHEN 'tag' THEN lpad(coalesce(vid, eid), 80) END AS words
 ) derived
 WHERE farm_id = %(farm_id)s
-    AND (left_on IS NULL OR %(list)s = 'all' AND %(search)s <> '')
+    AND (left_on IS NULL OR %(search)s <> '')
     AND (%(group)s::text IS NULL OR group_name = %(group)s)
     AND (%(search)s = '' OR strpos(lower(vid), lower(%(search)s)) > 0
         OR strpos(concat_ws(' ', key, eid), replace(%(search)s, ' ', '')) > 0)
-    AND CASE %(list)s::text
-        WHEN 'ready' THEN sure_kg >= %(at)s::float AND calvings = '{}'
-        WHEN 'breeding' THEN sure_kg >= %(at)s::float AND calvings = '{}' AND sex = 'female'
-        WHEN 'thin' THEN sure_bcs <= %(at)s::float OR key IN (
-            SELECT animal FROM topline.alerts WHERE farm_id = %(farm_id)s AND kind = 'too_thin'
-        )
-        WHEN 'losing' THEN key IN (
-            SELECT animal FROM topline.alerts WHERE farm_id = %(farm_id)s AND kind = 'losing_weight'
-        )
-        ELSE true
-    END
 ORDER BY number * CASE WHEN %(down)s THEN -1 ELSE 1 END,
     CASE WHEN %(down)s THEN words END DESC NULLS LAST, words, key
 LIMIT %(most)s OFFSET %(skip)s;
