@@ -1,8 +1,9 @@
-"""Where does a pixel look? Pinhole intrinsics, and presets for the cameras that farms buy."""
+"""Pinhole intrinsics, and presets for the depth modes of the cameras that farms buy."""
 
 import math
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cache
 
 import numpy as np
 
@@ -61,23 +62,77 @@ class Camera(StrEnum):
     KINECT_V2 = "kinect-v2"
 
     def intrinsics(self, width: int, height: int) -> Intrinsics:
-        """Typical intrinsics for a frame of this size, lying or upright."""
-        long, short = max(width, height), min(width, height)
-        focal_per_row, aspects = _LENSES[self]
-        if not any(math.isclose(long / short, aspect, rel_tol=0.015) for aspect in aspects):
+        """Return typical intrinsics for a depth frame of this size, lying or upright.
+
+        Any other size is refused: a cropped, resized or aligned frame has another focal length.
+        """
+        size = max(width, height), min(width, height)
+        if (lens := _lenses(self).get(size)) is not None:
+            return lens if width >= height else Intrinsics(lens.fy, lens.fx, lens.cy, lens.cx)
+        modes = ", ".join(f"{long}x{short}" for long, short in _SPECS[self].focal_px)
+        if size in _SPECS[self].colour_only:
             raise BadInputError(
-                f"a {self} does not make {width}x{height} frames; "
-                "name the right camera, or give --intrinsics FX,FY,CX,CY"
+                f"only the colour lens of a {self} makes {width}x{height} frames, so this is "
+                f"aligned depth; use the depth as recorded ({modes}), or give the colour lens's "
+                "--intrinsics FX,FY,CX,CY"
             )
-        focal = focal_per_row * short
-        return Intrinsics(focal, focal, (width - 1) / 2, (height - 1) / 2)
+        raise BadInputError(
+            f"a {self} does not make {width}x{height} frames (it makes {modes}), so this one is "
+            "cropped, resized or from another camera; use the frames as recorded, name the right "
+            "camera, or give --intrinsics FX,FY,CX,CY"
+        )
 
 
-# A RealSense makes its 4:3 modes by cropping the sides of its 16:9 ones, so at every
-# resolution the focal length is the same multiple of the short side.
-_LENSES = {
-    Camera.D435: (424 / 480, (16 / 9, 4 / 3)),
-    Camera.D415: (605 / 480, (16 / 9, 4 / 3)),
-    Camera.D455: (428 / 480, (16 / 9, 4 / 3)),
-    Camera.KINECT_V2: (365.5 / 424, (512 / 424,)),
+_Size = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class _Spec:
+    focal_px: dict[_Size, float]
+    """Of each depth mode."""
+    colour_only: tuple[_Size, ...]
+    decimations: range = range(0)
+    """The factors by which the maker's SDK can shrink a frame."""
+
+
+def _realsense(sensor: _Size, focal_848_px: float, *colour_only: _Size) -> _Spec:
+    """Return the modes of a D400 camera, from its focal length at 848x480.
+
+    Each mode is the sensor's picture, scaled until it just covers the frame and then cropped, so
+    the focal length is proportional to max(width / sensor width, height / sensor height). A
+    D435 that reports 424.2 px at 848x480 reports 384.2 at 640x480, 320.2 at 640x360, 240.1 at
+    480x270 and 212.1 at 424x240. The 256x144 and 848x100 modes are too narrow to hold an animal.
+    """
+    modes = (1280, 720), (848, 480), (640, 480), (640, 360), (480, 270), (424, 240)
+    scales = {size: max(size[0] / sensor[0], size[1] / sensor[1]) for size in modes}
+    focal_px = {size: focal_848_px * (scale / scales[848, 480]) for size, scale in scales.items()}
+    # Decimated by 5, 1280x720 could not be told from the narrow 256x144 mode.
+    return _Spec(focal_px, colour_only, range(2, 5))
+
+
+_SPECS = {
+    Camera.D435: _realsense((1280, 800), 424, (1920, 1080), (960, 540)),
+    Camera.D415: _realsense((1920, 1080), 605, (1920, 1080), (960, 540)),
+    Camera.D455: _realsense((1280, 800), 428, (1280, 800)),
+    # libfreenect2 adds a row above and below the depth that it aligns to colour.
+    Camera.KINECT_V2: _Spec({(512, 424): 365.5}, ((1920, 1080), (1920, 1082))),
 }
+
+
+@cache
+def _lenses(camera: Camera) -> dict[_Size, Intrinsics]:
+    """Return the intrinsics at each size that the camera or its SDK makes, lying."""
+    spec = _SPECS[camera]
+    native = {
+        (width, height): Intrinsics(focal, focal, (width - 1) / 2, (height - 1) / 2)
+        for (width, height), focal in spec.focal_px.items()
+    }
+    # The decimation filter pads the right and the bottom to a multiple of four pixels.
+    decimated = {
+        (math.ceil(width // by / 4) * 4, math.ceil(height // by / 4) * 4): lens.resized(
+            1 / by, 1 / by
+        )
+        for by in reversed(spec.decimations)
+        for (width, height), lens in native.items()
+    }
+    return decimated | native

@@ -2,6 +2,7 @@ import io
 import shutil
 import tracemalloc
 from contextlib import suppress
+from dataclasses import astuple
 
 import numpy as np
 import pytest
@@ -114,16 +115,57 @@ def test_a_folder_of_two_cameras_is_not_one_passage(tmp_path, models):
 
 @pytest.mark.parametrize(
     ("camera", "size", "focal"),
-    [("d435", (848, 480), 424), ("d435", (480, 848), 424), ("d435", (1280, 720), 636)],
+    [
+        ("d435", (848, 480), 424),
+        ("d435", (480, 848), 424),
+        ("d435", (1280, 720), 640),
+        ("d435", (640, 480), 384),
+        ("d435", (480, 640), 384),
+        ("d435", (640, 360), 320),
+        ("d435", (480, 270), 240),
+        ("d435", (424, 240), 212),
+        ("d455", (848, 480), 428),
+        ("d455", (640, 480), 387.6),
+        ("d415", (848, 480), 605),
+        ("d415", (640, 480), 605),
+        ("d415", (1280, 720), 907.5),
+        ("kinect-v2", (512, 424), 365.5),
+        ("kinect-v2", (424, 512), 365.5),
+    ],
 )
-def test_a_preset_follows_resolution_and_orientation(camera, size, focal):
-    lens = Camera(camera).intrinsics(*size)
-    assert (lens.fx, lens.cx, lens.cy) == pytest.approx((focal, size[0] / 2, size[1] / 2), abs=0.6)
+def test_a_preset_follows_the_mode_and_orientation(camera, size, focal):
+    expected = focal, focal, (size[0] - 1) / 2, (size[1] - 1) / 2
+    assert astuple(Camera(camera).intrinsics(*size)) == pytest.approx(expected, abs=0.05)
 
 
-def test_a_preset_for_another_camera_is_refused():
-    with pytest.raises(BadInputError, match="does not make 512x424"):
-        Camera.D435.intrinsics(512, 424)
+@pytest.mark.parametrize(
+    ("camera", "size", "words"),
+    [
+        ("d435", (512, 424), "does not make 512x424 .* 1280x720, 848x480, 640x480"),
+        ("d435", (721, 408), "cropped"),
+        ("d455", (600, 800), "cropped"),
+        ("d435", (256, 144), "does not make"),
+        ("kinect-v2", (435, 360), r"it makes 512x424\), so this one is cropped"),
+        ("d435", (1920, 1080), "aligned depth"),
+        ("d415", (540, 960), "aligned depth"),
+        ("d455", (1280, 800), "aligned depth"),
+        ("kinect-v2", (1920, 1080), "aligned depth"),
+    ],
+)
+def test_a_preset_is_refused_for_a_size_that_the_camera_does_not_make(camera, size, words):
+    with pytest.raises(BadInputError, match=words):
+        Camera(camera).intrinsics(*size)
+
+
+@pytest.mark.parametrize("size", [(1280, 720), (848, 480), (640, 480), (480, 270)])
+def test_a_preset_agrees_with_the_sdk_s_decimation_filter(size):
+    from tests.support.realsense import decimated
+
+    for factor in (2, 3, 4):
+        made = decimated(size, Camera.D435.intrinsics(*size), factor)
+        lens = Camera.D435.intrinsics(made.width, made.height)
+        assert lens.fx == pytest.approx(made.fx, rel=1e-4)
+        assert (lens.cx, lens.cy) == pytest.approx((made.ppx, made.ppy), abs=0.5)
 
 
 def crossing(count):

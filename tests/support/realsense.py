@@ -58,3 +58,17 @@ def record(path, depth, lens, depth_scale_m=0.001, start_s=1_773_419_400.0):
     sensor.close()
     del recorder
     return path
+
+
+def decimated(size, lens, factor):
+    """The SDK's intrinsics of a frame that has been through its decimation filter."""
+    camera, queue = SoftwareCamera(size, lens), rs.frame_queue(1)
+    sensor, profile = camera.streams[0]
+    sensor.open(profile)
+    sensor.start(queue)
+    camera.show(0, np.full(size[::-1], 3000, np.uint16))
+    frame = rs.decimation_filter(factor).process(queue.wait_for_frame())
+    intrinsics = frame.profile.as_video_stream_profile().get_intrinsics()
+    sensor.stop()
+    sensor.close()
+    return intrinsics
