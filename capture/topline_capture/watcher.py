@@ -58,7 +58,7 @@ class Watcher:
         frame = shot.frame()
         footage = self._options.footage([frame])
         stride = max(1, min(frame.depth.shape) // 60)
-        depth_m = frame.depth[::stride, ::stride] * np.float32(footage.depth_scale_m)
+        depth_m = footage.depth[0, ::stride, ::stride] * np.float32(footage.depth_scale_m)
         if footage.view is View.SIDE:
             depth_m[(depth_m == 0) | (depth_m > _HORIZON_M)] = _HORIZON_M
         background = self._background = self._background or Background(depth_m.shape)

@@ -31,8 +31,7 @@ SMALL = Clip(
 
 
 def assert_same(left, right):
-    assert np.array_equal(left.footage.depth, right.footage.depth)
-    assert vars(left.footage) | {"depth": 0} == vars(right.footage) | {"depth": 0}
+    np.testing.assert_equal(vars(left.footage), vars(right.footage))
     details = "id", "farm", "lane", "captured_at", "eid", "simulated"
     assert [getattr(left, name) for name in details] == [getattr(right, name) for name in details]
 
@@ -65,6 +64,20 @@ def test_format_1_still_opens_and_keeps_its_id():
     stored = clip_file.decode(Path(__file__).with_name("format-1.clip").read_bytes())
     assert_same(stored, SMALL)
     assert stored.id == "f411f5393c5e8cd72fc8e9eae896ac86"
+
+
+def test_format_2_keeps_its_id_and_bytes_though_its_no_data_code_reads_as_0():
+    stored = clip_file.decode(Path(__file__).with_name("format-2.clip").read_bytes())
+    holed = RAMP.copy()
+    holed[:, 40:44, 60:70] = 0
+    assert np.array_equal(stored.footage.depth, holed)
+    assert (stored.footage.view, stored.footage.empty_lane) == ("rump", None)
+    sent_again = replace(
+        stored, footage=within_budget(replace(stored.footage, camera_height_m=3.0))
+    )
+    for clip in (stored, clip_file.decode(clip_file.encode(sent_again))):
+        assert clip.id == "9468f7162560008d34e705af84bdc644"
+    assert np.array_equal(replace(stored.footage, depth=RAMP).as_recorded, RAMP)
 
 
 def test_the_id_follows_farm_lane_and_depth_alone():

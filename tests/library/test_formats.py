@@ -2,7 +2,7 @@ import io
 import shutil
 import tracemalloc
 from contextlib import suppress
-from dataclasses import astuple
+from dataclasses import astuple, replace
 
 import numpy as np
 import pytest
@@ -16,6 +16,7 @@ from topline.errors import BadInputError
 from topline.formats.passage import CameraOptions, read_passage
 from topline.formats.paths import read_frames
 from topline.simulator.pose import Pose, posed
+from topline.views import View
 
 DEPTH = np.ascontiguousarray(walking_cow().depth[1, ::4, ::4])
 D435 = CameraOptions(Camera.D435)
@@ -166,6 +167,73 @@ def test_a_preset_agrees_with_the_sdk_s_decimation_filter(size):
         lens = Camera.D435.intrinsics(made.width, made.height)
         assert lens.fx == pytest.approx(made.fx, rel=1e-4)
         assert (lens.cx, lens.cy) == pytest.approx((made.ppx, made.ppy), abs=0.5)
+
+
+HOLED = np.where(np.arange(212) < 120, 0, DEPTH).astype(np.uint16)
+CODED = np.where(HOLED, HOLED, 65_535).astype(np.uint16)
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    {
+        "frame.png": as_image(CODED, "PNG"),
+        "frame.raw": CODED.tobytes(),
+        "signed.npy": as_npy(CODED.view(np.int16)),
+        "floats.npy": as_npy(CODED.astype(np.float32)),
+        "metres.npy": as_npy(CODED / 1000),
+        "coded-metres.npy": as_npy(np.where(HOLED, HOLED / 1000, 65_535)),
+    }.items(),
+    ids=lambda each: each if isinstance(each, str) else "",
+)
+def test_65535_means_no_data_in_every_format(tmp_path, name, data):
+    footage = D435.footage(read(tmp_path, name, data))
+    assert np.array_equal(footage.depth[0], HOLED)
+    assert footage.depth_scale_m == 0.001
+
+
+def scene_mm(near_mm, far_mm):
+    """Something that fills a fifth of the view, before a background."""
+    depth = np.full((120, 212), far_mm)
+    depth[35:85, 56:156] = near_mm
+    return depth
+
+
+@pytest.mark.parametrize(
+    ("view", "depth_mm", "unit_m"),
+    [
+        *((View.TOP, DEPTH, unit_m) for unit_m in (0.0001, 0.000125, 0.00025, 0.0005, 0.01)),
+        (View.TOP, scene_mm(3000, 3000), 0.0002),
+        (View.RUMP, scene_mm(500, 2000), 0.0001),
+        (View.SIDE, scene_mm(2000, 5000), 0.0001),
+    ],
+)
+def test_other_depth_units_are_suggested(tmp_path, models, view, depth_mm, unit_m):
+    np.save(path := tmp_path / "a.npy", np.rint(depth_mm * 0.001 / unit_m).astype(np.uint16))
+    with pytest.raises(BadInputError, match=f"not in millimetres.*--depth-scale {unit_m:g} "):
+        read_passage(path, replace(D435, view=view), models)
+    footage = read_passage(path, replace(D435, view=view, depth_scale_m=unit_m), models).footage
+    assert np.allclose(footage.depth[0] * footage.depth_scale_m, depth_mm / 1000, atol=0.006)
+
+
+@pytest.mark.parametrize(
+    ("view", "near_mm", "far_mm"),
+    [
+        (View.RUMP, 500, 550),
+        (View.RUMP, 500, 12_000),
+        (View.RUMP, 3000, 3000),
+        (View.TOP, 500, 600),
+        (View.TOP, 4400, 6000),
+        (View.TOP, 1500, 12_000),
+        (View.TOP, 0, 0),
+        (View.SIDE, 2500, 30_000),
+        (View.SIDE, 7000, 7000),
+    ],
+)
+def test_close_views_and_far_walls_are_not_taken_for_other_units(
+    tmp_path, models, view, near_mm, far_mm
+):
+    np.save(path := tmp_path / "a.npy", scene_mm(near_mm, far_mm).astype(np.uint16))
+    assert read_passage(path, replace(D435, view=view), models).footage.depth_scale_m == 0.001
 
 
 def crossing(count):

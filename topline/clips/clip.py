@@ -53,7 +53,7 @@ class Clip:
     @cached_property
     def id(self) -> str:
         """The same for the same frames on the same lane, whatever file they came from."""
-        depth = np.ascontiguousarray(self.footage.depth, "<u2")
+        depth = np.ascontiguousarray(self.footage.as_recorded, "<u2")
         digest = hashlib.sha256(json.dumps([self.farm, self.lane, depth.shape]).encode())
         digest.update(depth.data)
         return digest.hexdigest()[:32]

@@ -45,7 +45,7 @@ class _Header(BaseModel, extra="forbid", allow_inf_nan=False):
 
 def encode(clip: Clip) -> bytes:
     footage = clip.footage
-    frames = [depth_codec.pack(frame) for frame in footage.depth]
+    frames = [depth_codec.pack(frame) for frame in footage.as_recorded]
     header = _Header(
         farm=clip.farm,
         lane=clip.lane,

@@ -1,6 +1,6 @@
-"""What did the camera see? Depth frames, with all that is needed to read them in metres."""
+"""Depth frames of one passage, with all that is needed to read them in metres."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -13,6 +13,15 @@ MAX_FRAMES = 64
 MAX_PIXELS = 32_000_000
 """In all the frames of one clip together, which bounds a worker's memory."""
 MIN_SIDE_PX, MAX_SIDE_PX = 96, 2048
+NO_DATA_CODE = 65_535
+"""Cameras and programs write this, as well as 0, where they have no depth."""
+
+
+def cleaned(depth: Depth) -> Depth:
+    """Return the depth with 0 wherever there is no data; the same array if it is so already."""
+    if depth.max(initial=0) < NO_DATA_CODE:
+        return depth
+    return np.asarray(depth * (depth != NO_DATA_CODE))
 
 
 def check_size(frames: int, height: int, width: int) -> None:
@@ -42,7 +51,7 @@ class Footage:
     """Frames of one passage from a camera that did not move."""
 
     depth: Depth
-    """[N, H, W]"""
+    """[N, H, W], in which 0 alone means no data, whichever code the frames came with."""
     intrinsics: Intrinsics
     depth_scale_m: float
     times_s: tuple[float, ...]
@@ -54,6 +63,8 @@ class Footage:
     view: View = View.TOP
     empty_lane: Depth | None = None
     """[h, w] the same view with no animal in it, shrunk by a whole factor, in the same units."""
+    _coded: Depth | None = field(default=None, repr=False)
+    """The frames as they came, if they held `NO_DATA_CODE`."""
 
     def __post_init__(self) -> None:
         if self.depth.ndim != 3 or self.depth.dtype != np.uint16:
@@ -67,6 +78,16 @@ class Footage:
             raise BadInputError(f"{frames} frames need {frames} finite times, not {self.times_s}")
         if len(self.colour) not in (0, frames):
             raise BadInputError(f"{frames} depth frames have {len(self.colour)} colour frames")
+        # `replace` hands on the coded frames, which go with this depth only if it is unchanged.
+        if self._coded is None or not np.array_equal(cleaned(self._coded), self.depth):
+            given, depth = self.depth, cleaned(self.depth)
+            object.__setattr__(self, "depth", depth)
+            object.__setattr__(self, "_coded", None if depth is given else given)
+
+    @property
+    def as_recorded(self) -> Depth:
+        """[N, H, W] with the camera's own codes, which a clip's file and id keep."""
+        return self.depth if self._coded is None else self._coded
 
     def __len__(self) -> int:
         return len(self.depth)
@@ -74,7 +95,8 @@ class Footage:
     def take(self, frames: list[int]) -> "Footage":
         return replace(
             self,
-            depth=self.depth[frames],
+            depth=self.as_recorded[frames],
+            _coded=None,
             times_s=tuple(self.times_s[frame] for frame in frames),
             colour=tuple(self.colour[frame] for frame in frames if self.colour),
         )

@@ -51,7 +51,7 @@ class BestFrames(Generic[Item]):
 
 def within_budget(footage: Footage) -> Footage:
     """Thins out large or noisy frames until their depth packs into a megabyte."""
-    sizes = np.array([len(depth_codec.pack(frame)) for frame in footage.depth])
+    sizes = np.array([len(depth_codec.pack(frame)) for frame in footage.as_recorded])
     choices = (spread(len(footage), count) for count in range(len(footage), 1, -1))
     fitting = (frames for frames in choices if sizes[frames].sum() <= DEPTH_BYTES)
     return footage.take(next(fitting, [len(footage) // 2]))

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from topline.arrays import Depth
 from topline.camera import Intrinsics
-from topline.clips.footage import check_size
+from topline.clips.footage import NO_DATA_CODE, check_size
 from topline.errors import BadInputError
 
 MILLIMETRE_M = 0.001
@@ -39,10 +39,12 @@ def from_numbers(name: str, values: NDArray[Any]) -> Frame:
     if values.dtype == np.uint16:
         return Frame(name, np.array(values))
     numbers = np.nan_to_num(values.astype(np.float64), posinf=0, neginf=0)
+    numbers[numbers == -1] = NO_DATA_CODE  # the same 16 bits, read with a sign
     if numbers.min() < 0:
         raise BadInputError(f"depth cannot be {numbers.min():g}; write 0 where there is no data")
     # No camera sees to 100 m or as near as 100 mm, so the size of the numbers gives their unit.
-    in_metres = numbers.any() and np.median(numbers[numbers > 0]) < 100
+    depths = numbers[(numbers > 0) & (numbers != NO_DATA_CODE)]
+    in_metres = depths.size and np.median(depths) < 100
     units = np.rint(numbers / MILLIMETRE_M if in_metres else numbers)
     depth = np.where(units < 2**16, units, 0).astype(np.uint16)
     return Frame(name, depth, MILLIMETRE_M if in_metres else None)

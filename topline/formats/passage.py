@@ -1,4 +1,4 @@
-"""How does a path become one passage's footage? Its frames, the camera's details, the best few."""
+"""Reads a path as one passage's footage: its best few frames and the camera's details."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -18,6 +18,7 @@ from topline.errors import BadInputError, needs_extra
 from topline.formats import clouds
 from topline.formats.frame import MILLIMETRE_M, Frame
 from topline.formats.paths import check_file, read_frames
+from topline.formats.units import check_millimetres
 from topline.inference.models import Models
 from topline.inference.segmenter import Segmentation, segment
 from topline.views import View
@@ -86,7 +87,10 @@ def read_passage(
         frames = _best(_alike(read_frames(path, options.colour)), options, models, watch)
     except OSError as error:
         raise BadInputError(f"{error.strerror}; check the path and its permissions") from error
-    return Passage(within_budget(options.footage(frames)), recorded_at(frames[0]))
+    footage = within_budget(options.footage(frames))
+    if not (frames[0].depth_scale_m or options.depth_scale_m):
+        check_millimetres(footage)
+    return Passage(footage, recorded_at(frames[0]))
 
 
 def read_side_cloud(path: Path, options: CameraOptions) -> Floats:
