@@ -1,8 +1,9 @@
-"""Who is asking, and may they? Every page and call about a farm gets that farm through here."""
+"""Authentication, roles and forms. Every page and call about a farm gets that farm here."""
 
 import hashlib
 import hmac
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -12,7 +13,7 @@ from starlette.datastructures import FormData, UploadFile
 
 from topline_api.context import Platform, Servers, check_rate
 from topline_db import farms, users
-from topline_db.database import Database
+from topline_db.database import Database, Transaction
 from topline_db.farms import Farm
 
 SESSION_COOKIE = "topline_session"
@@ -35,6 +36,22 @@ class Visitor:
     @property
     def database(self) -> Database:
         return self.platform.database
+
+    @contextmanager
+    def changing_access(self) -> Iterator[Transaction]:
+        """Open a transaction throughout which the visitor's session and roles still hold.
+
+        Without it, a request that overlaps a reset or a removal could leave a token or an
+        invitation behind.
+        """
+        with self.database.transaction() as db:
+            users.lock(db)
+            user = users.holding(db, self.request.cookies[SESSION_COOKIE], session=True)
+            if user is None:
+                raise NotSignedInError
+            if user != self.user:
+                raise HTTPException(409, "Your roles have just changed. Reload the page.")
+            yield db
 
     def at(self, farm_id: int, role: str = "viewer") -> "Visit":
         """Another's farm is answered as one that does not exist."""

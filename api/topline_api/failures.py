@@ -1,4 +1,4 @@
-"""How is a failure answered? A program gets JSON, and a person gets a page."""
+"""Answers to failures: JSON for a program, and a page for a person."""
 
 from collections.abc import Mapping
 
@@ -12,6 +12,7 @@ from topline.clips.queue import TryLaterError
 from topline.errors import BadInputError, UnavailableError, first_problem
 from topline_api.access import NotSignedInError
 from topline_api.rendering import go, render
+from topline_db.invitations import NoInvitationError
 
 _FOR_PROGRAMS = "/v1/", "/locations/", "/health"
 
@@ -35,6 +36,14 @@ def answer_failures(app: FastAPI) -> None:
         # An outage's own words may name hosts that are no business of the caller's.
         why = str(error) if isinstance(error, TryLaterError) else "a server is down"
         return _answer(request, 503, f"try later: {why}", {"Retry-After": "5"})
+
+    @app.exception_handler(NoInvitationError)
+    async def no_invitation(request: Request, _: NoInvitationError) -> Response:
+        problem = (
+            "This invitation has been used, was cancelled or has expired. If you have just "
+            "accepted it, sign in. Otherwise ask the farm's administrator for a new link."
+        )
+        return _answer(request, 404, problem)
 
     @app.exception_handler(NotSignedInError)
     async def sign_in(*_: object) -> Response:

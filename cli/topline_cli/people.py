@@ -1,12 +1,15 @@
 """`topline user` and `topline analyst`: who may open the pages, and who may run SQL."""
 
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option, Typer
 
 from topline.errors import BadInputError
 from topline_cli import output
 from topline_cli.connection import transaction
+
+if TYPE_CHECKING:
+    from topline_db.database import Transaction
 
 users, analysts = Typer(help="Manage who can sign in."), Typer(help="Manage read-only SQL roles.")
 Farms = Annotated[list[str], Option("--farm", metavar="NAME", help="Repeat for several.")]
@@ -19,22 +22,29 @@ def add_user(
     role: Literal["viewer", "manager", "administrator"] = "viewer",
     owner: Annotated[bool, Option("--owner", help="Administer every farm, and add more.")] = False,
 ) -> None:
-    """Add a user and print a new password, or give a user a role on more farms."""
+    """Add a user and print a new password, or give an existing account a role on more farms."""
     from topline_db import farms as known
     from topline_db import users
 
     if not (farms or owner):
         raise BadInputError("say what they may see: --farm NAME, or --owner")
     with transaction() as db:
-        password = users.add(db, name, owner)
-        for farm in farms:
-            users.grant(db, name, known.named(db, farm), role)
-    print(f"Password for {output.plain(name)}: {password}" if password else "Their roles are set.")
+        users.lock(db)
+        before = _rights(db, name)
+        password = users.add(db, name, owner, [(known.named(db, farm), role) for farm in farms])
+        after = _rights(db, name)
+    if password:
+        print(f"Password for {output.plain(name)}: {password}")
+        return
+    print(f"{output.plain(name)} is an existing account, and keeps its password.")
+    print(f"Before: {before}.\nNow: {after}.")
+    if after != before:
+        print("If you meant another person, undo this with topline user remove --farm or --owner.")
 
 
 @users.command()
 def reset(name: str) -> None:
-    """Print a new password for a user, and end their sessions."""
+    """Print a new password for a user, and end their sessions, API tokens and invitations."""
     from topline_db import users
 
     with transaction() as db:
@@ -48,18 +58,34 @@ def token(name: str, label: Annotated[str, Option(help="What it is for.")] = "de
     from topline_db import users
 
     with transaction() as db:
+        users.lock(db)
         secret = users.issue(db, users.named(db, name), label)
     print(secret)
 
 
 @users.command("remove")
-def remove_user(name: str) -> None:
-    """Remove a user, with their sessions and tokens."""
+def remove_user(
+    name: str,
+    farms: Annotated[
+        list[str], Option("--farm", metavar="NAME", help="Remove them from this farm only.")
+    ] = [],  # noqa: B006
+    owner: Annotated[bool, Option("--owner", help="Remove their rights as owner only.")] = False,
+) -> None:
+    """Remove a user, with their sessions and tokens, or remove some of their rights."""
+    from topline_db import farms as known
     from topline_db import users
 
     with transaction() as db:
-        db.run("users.remove", id=users.named(db, name))
-    print(f"{output.plain(name)} is removed.")
+        users.lock(db)
+        user_id = users.named(db, name, closed_too=True)
+        if not (farms or owner):
+            db.run("users.remove", id=user_id)
+        for farm in farms:
+            users.withdraw(db, user_id, known.named(db, farm))
+        if owner:
+            users.set_owner(db, user_id, False)
+        left = _rights(db, name)
+    print(f"{output.plain(name)} is {f'now {left}' if left else 'removed'}.")
 
 
 @users.command("list")
@@ -68,6 +94,12 @@ def list_users() -> None:
     with transaction() as db:
         rows = [list(row.values()) for row in db.run("users.all")]
     output.table(["User", "Farm", "Role"], rows, "No users yet; run topline user add NAME --owner.")
+
+
+def _rights(db: "Transaction", name: str) -> str:
+    """Return the account's rights in words, such as "manager of Hill, viewer of Dale"."""
+    rows = db.run("users.rights", name=name)
+    return output.plain(", ".join(f"{row['role']} of {row['farm']}" for row in rows))
 
 
 @analysts.command("add")

@@ -1,6 +1,10 @@
-"""Who may see which farm? Users with roles, their passwords, sessions and API tokens."""
+"""Users, with their roles on farms, passwords, sessions and API tokens.
+
+An account that loses its last farm is closed for good. Adding its name again makes a new account.
+"""
 
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cache
@@ -34,31 +38,83 @@ class User:
         return self.owner or self.roles.get(str(farm_id)) in ROLES[ROLES.index(role) :]
 
 
-def add(db: Transaction, name: str, owner: bool = False) -> str | None:
-    """A new user's password, which cannot be had again; None if the user was there already."""
+def lock(db: Transaction) -> None:
+    """Make other changes of roles, passwords and invitations wait until this transaction ends."""
+    db.run("users.lock")
+
+
+def create(db: Transaction, name: str, password: str) -> int | None:
+    """Return a new account's id, or None if the name is taken. Give it a role before committing."""
+    values = {"name": check_name("user", name), "hash": _hashed(password)}
+    lock(db)
+    db.run("users.free_name", name=name)
+    row = db.run("users.add", **values).fetchone()
+    return int(row["id"]) if row else None
+
+
+def add(
+    db: Transaction, name: str, owner: bool = False, roles: Sequence[tuple[Farm, str]] = ()
+) -> str | None:
+    """Give rights to the account of that name, and return its password if the account is new.
+
+    Names are shared by all farms, so this is for the operator's commands only. The pages invite.
+    """
     password = _new_password()
-    values = {"name": check_name("user", name), "hash": _HASHER.hash(password), "owner": owner}
-    return password if db.one("users.add", **values)["new"] else None
+    new_id = create(db, name, password)
+    user_id = new_id or named(db, name)
+    if owner:
+        set_owner(db, user_id, True)
+    for farm, role in roles:
+        grant(db, user_id, farm, role)
+    return password if new_id else None
 
 
-def named(db: Transaction, name: str) -> int:
+def named(db: Transaction, name: str, closed_too: bool = False) -> int:
     row = db.run("users.find", name=check_name("user", name)).fetchone()
     if row is None:
         raise BadInputError(f"there is no user named {name!r}; see topline user list")
+    if not (row["open"] or closed_too):
+        raise BadInputError(f"{name!r} has no farm, so the account is closed; see topline user add")
     return int(row["id"])
 
 
-def grant(db: Transaction, name: str, farm: Farm, role: str | None) -> None:
-    query = "users.grant" if role else "users.withdraw"
-    db.run(query, id=named(db, name), farm_id=farm.id, role=role)
+def numbered(db: Transaction, user_id: int) -> User:
+    return User(**db.one("users.numbered", id=user_id))
+
+
+def member(db: Transaction, farm: Farm, name: str) -> int | None:
+    """Return the id of the user of that name, if they have a role on the farm."""
+    row = db.run("users.member", farm_id=farm.id, name=name).fetchone()
+    return int(row["id"]) if row else None
+
+
+def grant(db: Transaction, user_id: int, farm: Farm, role: str) -> None:
+    lock(db)
+    db.run("users.grant", id=user_id, farm_id=farm.id, role=role)
+    _end_what_rights_no_longer_allow(db, user_id)
+
+
+def withdraw(db: Transaction, user_id: int, farm: Farm) -> None:
+    lock(db)
+    db.run("users.withdraw", id=user_id, farm_id=farm.id)
+    db.run("invitations.cancel", farm_id=farm.id, name=numbered(db, user_id).name)
+    _end_what_rights_no_longer_allow(db, user_id)
+
+
+def set_owner(db: Transaction, user_id: int, owner: bool) -> None:
+    lock(db)
+    db.run("users.set_owner", id=user_id, owner=owner)
+    _end_what_rights_no_longer_allow(db, user_id)
 
 
 def set_password(db: Transaction, user_id: int, password: str | None = None) -> str:
-    """Ends the user's sessions."""
+    """Return the new password. The user's sessions, API tokens and unused invitations end."""
     password = _new_password() if password is None else password
-    if len(password) not in _PASSWORD_LENGTHS:
-        raise BadInputError("a password has 12 to 256 characters")
-    db.run("users.set_password", id=user_id, hash=_HASHER.hash(password))
+    hashed = _hashed(password)
+    lock(db)
+    db.run("users.set_password", id=user_id, hash=hashed)
+    db.run("users.end_tokens", id=user_id)
+    db.run("invitations.cancel_all_by", id=user_id)
     return password
 
 
@@ -73,8 +129,8 @@ def count_try(db: Transaction, name: str, address: str) -> bool:
 
 
 def check_password(db: Transaction, name: str, password: str, address: str) -> int | None:
-    """An unknown name takes as long as a wrong password."""
-    row = db.run("users.find", name=name).fetchone()
+    """Return the user's id if it matches. An unknown name takes as long as a wrong password."""
+    row = db.run("users.password", name=name).fetchone()
     try:
         _HASHER.verify(row["password_hash"] if row else _nobody(), password)
     except VerificationError:
@@ -94,6 +150,19 @@ def issue(db: Transaction, user_id: int, name: str | None = None) -> str:
 def holding(db: Transaction, token: str, session: bool) -> User | None:
     row = db.run("users.holding", digest=digest(token), session=session).fetchone()
     return User(**row) if row else None
+
+
+def _end_what_rights_no_longer_allow(db: Transaction, user_id: int) -> None:
+    db.run("invitations.cancel_unauthorised_by", id=user_id)
+    user = numbered(db, user_id)
+    if not (user.owner or user.roles):
+        db.run("users.end_tokens", id=user_id)
+
+
+def _hashed(password: str) -> str:
+    if len(password) not in _PASSWORD_LENGTHS:
+        raise BadInputError("a password has 12 to 256 characters")
+    return _HASHER.hash(password)
 
 
 def _new_password() -> str:

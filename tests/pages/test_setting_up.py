@@ -15,7 +15,7 @@ import PIL.Image
 import pytest
 from pydantic import SecretStr
 
-from tests.support.browsing import signed_in, try_signing_in
+from tests.support.browsing import signed_in
 from tests.support.pictures import drawn_cow, drawn_herd
 from tests.support.platform import Platform
 from tests.support.scenes import fresh_clip
@@ -50,7 +50,7 @@ def post(client, path, files=None, **form):
     return client.post(path, data={"csrf": client.csrf} | form, files=files)
 
 
-def test_a_farm_a_box_a_user_and_targets(empty, owner):
+def test_a_farm_a_box_and_targets(empty, owner):
     assert "No farms yet" in owner.get("/").text
     assert post(owner, "/new-farm", name="Hill", time_zone="Mars").status_code == 422
     post(owner, "/new-farm", name="Hill", time_zone="Pacific/Auckland")
@@ -62,15 +62,6 @@ def test_a_farm_a_box_a_user_and_targets(empty, owner):
     assert tomllib.loads(config.replace("&#34;", '"'))["lane"][0]["name"] == "race"
     empty.sql("UPDATE topline.devices SET created_at = now() - interval '1 hour'")
     assert "1 camera down" in owner.get("/").text
-
-    password = re.search(
-        r"<pre>(.*)</pre>", post(owner, "/farms/1/users", name="Ana", role="manager").text
-    )[1]
-    with httpx.Client(base_url=owner.base_url) as ana:
-        assert try_signing_in(ana, "ana", password).status_code == 303
-        assert ana.get("/farms/1/settings").status_code == 200
-        post(owner, "/farms/1/users", name="Ana")
-        assert ana.get("/farms/1").status_code == 404
 
     usual = {"unit": "lb", "scale": "dairy", "unseen_days": 7}
     assert 'value="1102.31"' in post(owner, "/farms/1/targets", **usual, sale_weight_kg=500).text

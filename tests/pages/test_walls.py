@@ -24,6 +24,7 @@ def routes(demo):
     parts = {
         "farm_id": ["{farm}"],
         "clip_id": [first("SELECT id FROM topline.passages WHERE farm_id = 1 AND refusal IS NULL")],
+        "token": ["unknown"],
         "key": ["999000001000003"],
         "photo_id": ["one"],
         "number": ["1"],
@@ -39,7 +40,7 @@ def routes(demo):
         for name in re.findall(r"{(\w+)}", route.path_format):
             paths = [path.replace(f"{{{name}}}", value) for path in paths for value in parts[name]]
         found += [(method, path) for method in route.methods for path in paths]
-    return [each for each in found if "/sign-" not in each[1]]
+    return [each for each in found if not each[1].startswith(("/sign-", "/invitations/"))]
 
 
 def call(client, method, path, **form):

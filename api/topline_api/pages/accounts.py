@@ -1,7 +1,9 @@
-"""How does someone sign in and out, and look after their password and API tokens?"""
+"""Signing in and out, accepting an invitation, and a user's own password and API tokens."""
 
 import secrets
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
@@ -17,33 +19,67 @@ from topline_api.access import (
 )
 from topline_api.context import Platform, Servers
 from topline_api.rendering import go, page, render
-from topline_db import users
+from topline_db import invitations, users
+from topline_db.database import Transaction
 from topline_db.devices import digest
 
 router = APIRouter()
-_DOOR_COOKIE = "topline_door"
+_GUEST_COOKIE = "topline_door"
+"""Holds the CSRF secret of someone who has no session yet."""
 _HASHING = threading.Semaphore(2)
 """Each password takes 64 MB to check."""
+_NO_MATCH = "That name and password do not match."
 
 
-async def _door_form(request: Request) -> Posted:
-    return await read_form(request, request.cookies.get(_DOOR_COOKIE))
+async def _guest_form(request: Request) -> Posted:
+    return await read_form(request, request.cookies.get(_GUEST_COOKIE))
+
+
+GuestForm = Annotated[Posted, Depends(_guest_form)]
 
 
 @router.get("/sign-in")
-def door(request: Request, platform: Platform) -> Response:
-    return _door(request, platform)
+def sign_in_form(request: Request, platform: Platform) -> Response:
+    with platform.database.transaction() as db:
+        return _guest_page(request, "sign_in", empty=not db.run("users.any").rowcount)
 
 
 @router.post("/sign-in")
-def sign_in(
-    request: Request, platform: Platform, form: Annotated[Posted, Depends(_door_form)]
-) -> Response:
-    user_id = _checked(request, platform, form["name"].strip()[:100], form["password"])
-    if user_id is None:
-        return _door(request, platform, "That name and password do not match.")
+def sign_in(request: Request, platform: Platform, form: GuestForm) -> Response:
+    name = form["name"].strip()[:100]
+    with _password_try(request, platform, name) as db:
+        if user_id := users.check_password(db, name, form["password"], _address(request)):
+            return _with_cookie(request, go("/"), SESSION_COOKIE, users.issue(db, user_id))
+    return _guest_page(request, "sign_in", 401, problem=_NO_MATCH)
+
+
+@router.get("/invitations/{token}")
+def invitation_form(request: Request, platform: Platform, token: str) -> Response:
+    """Opening the link does not use it up, since messaging apps open links to preview them."""
     with platform.database.transaction() as db:
-        return _with_cookie(request, go("/"), SESSION_COOKIE, users.issue(db, user_id))
+        return _guest_page(request, "invitation", invitation=invitations.find(db, token))
+
+
+@router.post("/invitations/{token}")
+def accept_invitation(
+    request: Request, platform: Platform, token: str, form: GuestForm
+) -> Response:
+    name = form["name"].strip()[:100]
+    with platform.database.transaction() as db:
+        invitation = invitations.find(db, token)
+    with _password_try(request, platform, name) as db:
+        users.lock(db)
+        if form["new"]:
+            user_id = users.create(db, name, form["password"])
+            status, problem = 409, "That name is taken. Choose another, or sign in if it is yours."
+        else:
+            user_id = users.check_password(db, name, form["password"], _address(request))
+            status, problem = 401, _NO_MATCH
+        if user_id:
+            invitations.accept(db, token, user_id)
+            farm_page = go(f"/farms/{invitation.farm_id}")
+            return _with_cookie(request, farm_page, SESSION_COOKIE, users.issue(db, user_id))
+    return _guest_page(request, "invitation", status, invitation=invitation, problem=problem)
 
 
 @router.post("/sign-out")
@@ -60,16 +96,18 @@ def account(visitor: SignedIn) -> Response:
 
 @router.post("/account/password")
 def change_password(visitor: SignedIn, form: Form) -> Response:
-    if not _checked(visitor.request, visitor.platform, visitor.user.name, form["old"]):
-        raise HTTPException(403, "That is not your present password.")
-    with visitor.database.transaction() as db:
+    request, name = visitor.request, visitor.user.name
+    with _password_try(request, visitor.platform, name) as db:
+        if not users.check_password(db, name, form["old"], _address(request)):
+            raise HTTPException(403, "That is not your present password.")
+    with _HASHING, visitor.changing_access() as db:
         users.set_password(db, visitor.user.id, form["new"])
     return go("/sign-in")
 
 
 @router.post("/account/tokens")
 def change_token(visitor: SignedIn, form: Form) -> Response:
-    with visitor.database.transaction() as db:
+    with visitor.changing_access() as db:
         db.run("users.revoke_token", id=visitor.user.id, name=form["name"])
         name = form["name"].strip() or "default"
         token = None if form["revoke"] else users.issue(db, visitor.user.id, name)
@@ -82,25 +120,27 @@ def _account(visitor: Visitor, token: str | None = None) -> Response:
     return page(visitor, "account", tokens=tokens, token=token)
 
 
-def _checked(request: Request, platform: Servers, name: str, password: str) -> int | None:
-    address = request.client.host if request.client else ""
+def _address(request: Request) -> str:
+    return request.client.host if request.client else ""
+
+
+@contextmanager
+def _password_try(request: Request, platform: Servers, name: str) -> Iterator[Transaction]:
+    """Count a try against the limits, then open the transaction in which to hash the password."""
     with platform.database.transaction() as db:
-        allowed = users.count_try(db, name, address)
+        allowed = users.count_try(db, name, _address(request))
     if not allowed:
         raise HTTPException(
             429, "Too many tries. Wait a quarter of an hour.", {"Retry-After": "900"}
         )
     with _HASHING, platform.database.transaction() as db:
-        return users.check_password(db, name, password, address)
+        yield db
 
 
-def _door(request: Request, platform: Servers, problem: str | None = None) -> Response:
-    cookie = request.cookies.get(_DOOR_COOKIE) or secrets.token_hex(16)
-    with platform.database.transaction() as db:
-        empty = not db.run("users.any").rowcount
-    values = {"csrf": csrf_token(cookie), "empty": empty, "problem": problem}
-    response = render(request, "sign_in", 401 if problem else 200, **values)
-    return _with_cookie(request, response, _DOOR_COOKIE, cookie)
+def _guest_page(request: Request, template: str, status: int = 200, **values: object) -> Response:
+    cookie = request.cookies.get(_GUEST_COOKIE) or secrets.token_hex(16)
+    response = render(request, template, status, csrf=csrf_token(cookie), **values)
+    return _with_cookie(request, response, _GUEST_COOKIE, cookie)
 
 
 def _with_cookie(request: Request, response: Response, name: str, value: str) -> Response:

@@ -9,7 +9,7 @@ from topline.estimators.quantities import Scale
 from topline.growth.targets import GroupTarget, Targets
 from topline_api.access import Administrator, Form, Manager, Posted, SignedIn, Visit, Visitor
 from topline_api.rendering import Local, go, page
-from topline_db import devices, farms, lanes, users
+from topline_db import devices, farms, invitations, lanes, users
 
 router = APIRouter()
 
@@ -70,13 +70,31 @@ def change_device(visit: Administrator, form: Form) -> Response:
 
 @router.post("/farms/{farm_id}/users")
 def change_user(visit: Administrator, form: Form) -> Response:
-    name, role = form["name"].strip(), form["role"] or None
-    if role not in (*users.ROLES, None):
+    """Change or remove the role of one of the farm's users. Any other name gets an invitation."""
+    farm, name, role, token = visit.farm, form["name"].strip(), form["role"], None
+    if role not in (*users.ROLES, ""):
         raise BadInputError(f"a role is one of {', '.join(users.ROLES)}")
-    with visit.database.transaction() as db:
-        password = users.add(db, name) if role else None
-        users.grant(db, name, visit.farm, role)
-    return _settings(visit, password, f"The password of {name}")
+    with visit.changing_access() as db:
+        user_id = users.member(db, farm, name)
+        if user_id and role:
+            users.grant(db, user_id, farm, role)
+        elif user_id:
+            users.withdraw(db, user_id, farm)
+        elif role:
+            token = invitations.add(db, farm, name, role, visit.user)
+    if token:
+        link = visit.request.url_for("invitation_form", token=token)
+        return _settings(visit, str(link), f"Send this link to {name}")
+    return go("/" if user_id == visit.user.id else Local(farm).url("settings", saved=1))
+
+
+@router.post("/farms/{farm_id}/invitations")
+def cancel_invitation(visit: Administrator, form: Form) -> Response:
+    with visit.changing_access() as db:
+        if not db.run("invitations.cancel", farm_id=visit.farm.id, name=form["name"]).rowcount:
+            problem = "That invitation was already used or cancelled. Check the farm's users."
+            raise HTTPException(409, problem)
+    return go(Local(visit.farm).url("settings", saved=1))
 
 
 @router.post("/farms/{farm_id}/digest")
@@ -112,6 +130,8 @@ def _settings(visit: Visit, secret: str | None = None, whose: str = "") -> Respo
             "lanes": lanes.reports(db, farm_id),
             "devices": devices.reports(db, farm_id),
             "people": db.run("users.of_farm", farm_id=farm_id).fetchall() if administers else None,
+            "invited": db.run("invitations.of_farm", farm_id=farm_id).fetchall(),
+            "invitation_days": invitations.LIFETIME.days,
             "digest": db.one("farms.digest", id=farm_id) if visit.user.owner else None,
             "saved": "saved" in visit.request.query_params,
         }
