@@ -128,7 +128,7 @@ async def read_form(request: Request, cookie: str | None, limit: int = FORM_BYTE
     """The only way to a form's fields, so that none is read without its CSRF token."""
     if not 0 < int(request.headers.get("Content-Length", 0)) <= limit:
         raise HTTPException(413, f"A form is at most {limit:,} bytes, and must say its length.")
-    async with request.form(max_files=1, max_fields=500, max_part_size=limit) as fields:
+    async with request.form(max_files=1, max_fields=2000, max_part_size=limit) as fields:
         given = str(fields.get("csrf")).encode(errors="replace")
         if not (cookie and hmac.compare_digest(given, csrf_token(cookie).encode())):
             raise HTTPException(403, "That form has expired. Go back, reload it, and try again.")

@@ -1,4 +1,4 @@
-"""How is a page made? From a template, in the farm's own unit and time."""
+"""Rendering of pages from templates, in the farm's own unit and time."""
 
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -24,6 +24,7 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
+KG_PER = {"kg": 1.0, "lb": KG_PER_LB}
 STYLE = (HERE / "static/style.css").read_text() + (accuracy.FOLDER / "charts.css").read_text()
 
 
@@ -39,10 +40,14 @@ class Local:
 
     @property
     def per_kg(self) -> float:
-        return 1 / KG_PER_LB if self.unit == "lb" else 1
+        return 1 / KG_PER[self.unit]
 
     def mass(self, kg: float, form: str = ".0f") -> str:
         return format(kg * self.per_kg, form).replace("-", "\N{MINUS SIGN}")
+
+    def exact(self, kg: float) -> str:
+        """Return a target in the farm's unit, as it would be typed."""
+        return f"{round(kg * self.per_kg, 2):g}"
 
     def day(self, day: date | None) -> str:
         if day is None:

@@ -46,15 +46,44 @@ def set_targets(
     name: str,
     settings: Annotated[list[str] | None, Argument(metavar="[SETTING=VALUE]...")] = None,
 ) -> None:
-    """Change a farm's targets, and show them all. An empty value clears a setting."""
+    """Change a farm's targets, and show them all. An empty value clears a setting.
+
+    A weight is in the unit that its name says: sale_weight_kg=550, or sale_weight_lb=1200.
+    """
+    from topline.estimators.quantities import KG_PER_LB
+    from topline.growth.targets import SCORE_LIMITS
     from topline_db import farms
 
-    pairs = (each.partition("=") for each in settings or [])
+    changes = dict(map(_change, settings or []))
     with on_farm(name) as (db, farm):
-        if changes := {key: value or None for key, _, value in pairs}:
+        if changes:
             farms.set_targets(db, farm, changes)
         targets = farms.named(db, name).targets
-    output.table(["Setting", "Value"], targets.model_dump(mode="json").items())
+    values, rows = targets.model_dump(mode="json"), []
+    for group, own in values.pop("groups").items():
+        values |= {f"{group}: {key}": value for key, value in own.items()}
+    for key, value in values.items():
+        in_lb = targets.unit == "lb" and "_kg" in key and isinstance(value, float)
+        rows.append((key, value, f"{round(value / KG_PER_LB, 2):g}" if in_lb else None))
+    output.table(["Setting", "Value", "In lb"], rows)
+    cleared = [key for key in SCORE_LIMITS if getattr(farm.targets, key) and key not in changes]
+    if cleared and targets.scale != farm.targets.scale:
+        print(f"Cleared, since they were on {farm.targets.scale.in_words}: {', '.join(cleared)}.")
+
+
+def _change(setting: str) -> tuple[str, str | float | None]:
+    """Return the name and value of SETTING=VALUE, with pounds as kilograms."""
+    from topline.estimators.quantities import KG_PER_LB
+
+    key, equals, value = setting.partition("=")
+    if not equals:
+        raise BadInputError(f"{setting!r} is not SETTING=VALUE; to clear it, write {setting}=")
+    if "_lb" not in key:
+        return key, value or None
+    try:
+        return key.replace("_lb", "_kg"), float(value) * KG_PER_LB if value else None
+    except ValueError as error:
+        raise BadInputError(f"{key}: {value!r} is not a number") from error
 
 
 @app.command()

@@ -1,4 +1,4 @@
-"""Which farms and lanes are there?"""
+"""Farms, with their targets, digests and lanes."""
 
 import re
 from dataclasses import dataclass
@@ -51,13 +51,24 @@ def numbered(db: Transaction, farm_id: int) -> Farm:
     return Farm.of(db.one("farms.numbered", id=farm_id))
 
 
+def locked(db: Transaction, farm: Farm) -> Farm:
+    """Return the farm as it is now. Its targets and trends wait until this transaction ends."""
+    db.run("animals.lock", farm_id=farm.id)
+    return numbered(db, farm.id)
+
+
 def set_targets(db: Transaction, farm: Farm, changes: dict[str, Any]) -> None:
+    """Change these settings and keep the rest, as `Targets.changed` does."""
+    before = locked(db, farm).targets
     try:
-        targets = Targets(**farm.targets.model_dump() | changes)
+        targets = before.changed(changes)
     except ValidationError as error:
-        raise BadInputError(first_problem(error)) from error
-    db.run("farms.set_targets", id=farm.id, targets=as_json(targets.model_dump()))
-    animals.review(db, farm.id)
+        raise BadInputError(first_problem(error).removeprefix("Value error, ")) from error
+    if targets.scale != before.scale:
+        db.run("farms.clear_scores", id=farm.id)
+    if targets != before:
+        db.run("farms.set_targets", id=farm.id, targets=as_json(targets.model_dump()))
+        animals.review(db, farm.id)
 
 
 def set_digest(db: Transaction, farm: Farm, emails: list[str], webhook: str | None) -> None:

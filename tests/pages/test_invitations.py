@@ -10,7 +10,7 @@ import pytest
 import yoyo
 
 from tests.support.browsing import csrf_of, signed_in, try_signing_in
-from topline_db import migrate, users
+from topline_db import farms, migrate, users
 from topline_db.database import Database
 
 PASSWORD = "a long enough password"
@@ -140,7 +140,7 @@ def test_the_command_says_when_it_attaches_an_existing_account(demo, inviter, br
     assert farms_of(kim) == [2]
 
 
-def test_an_upgrade_ends_the_tokens_of_users_who_were_left_with_no_farm(demo):
+def test_an_upgrade_closes_accounts_with_no_farm_and_gives_group_weights_a_purpose(demo):
     with psycopg.connect(demo.addresses["database_url"], autocommit=True) as server:
         server.execute("CREATE DATABASE before_invitations")
     url = demo.addresses["database_url"].removesuffix("postgres") + "before_invitations"
@@ -149,7 +149,14 @@ def test_an_upgrade_ends_the_tokens_of_users_who_were_left_with_no_farm(demo):
         with yoyo.get_backend(migrate._for_yoyo(url)) as backend:
             backend.apply_migrations(yoyo.read_migrations(str(migrate._MIGRATIONS))[:7])
         old.execute("""
-            INSERT INTO topline.farms (name, time_zone) VALUES ('Hill', 'UTC');
+            INSERT INTO topline.farms (name, time_zone, targets) VALUES ('Hill', 'UTC', '{
+                "sale_weight_kg": 550, "mature_weight_kg": 600, "breeding_weight_kg": null,
+                "groups": {"Steers": {"weight_kg": 340}, "Replacements": {"weight_kg": 340},
+                    "Finishers": {"weight_kg": 500}, "Calves": {"weight_kg": 100},
+                    "Cows": {"weight_kg": null}}
+            }'), ('Dale', 'UTC', '{}'), ('Glen', 'UTC', '{"groups": {}}');
+            INSERT INTO topline.animals (farm_id, key, group_name, sex)
+            VALUES (1, 'a', 'Steers', 'male'), (1, 'b', 'Replacements', 'female');
             INSERT INTO topline.users (name, password_hash, owner)
             VALUES ('viewer', '', false), ('owner', '', true), ('leaver', '', false);
             INSERT INTO topline.roles VALUES (1, 1, 'viewer');
@@ -166,4 +173,13 @@ def test_an_upgrade_ends_the_tokens_of_users_who_were_left_with_no_farm(demo):
         assert users.add(db, "leaver", owner=True)
         names = "viewer", "owner", "leaver"
         assert [bool(users.holding(db, name, False)) for name in names] == [True, True, False]
+        groups = {farm.name: farm.targets.groups for farm in farms.everyone(db)}
     database.close()
+    assert groups["Dale"] == groups["Glen"] == {}
+    assert {name: (each.weight_kg, each.purpose) for name, each in groups["Hill"].items()} == {
+        "Steers": (340, "sale"),
+        "Replacements": (340, "breeding"),
+        "Finishers": (500, "sale"),
+        "Calves": (100, "growth"),
+        "Cows": (None, "sale"),
+    }

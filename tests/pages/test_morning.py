@@ -66,5 +66,15 @@ def test_the_morning_s_work_on_a_phone(demo, page):
         files[name] = download.value.path().read_text("utf-8-sig").splitlines()
     assert files["EID list"] == sorted(row["eid"] for row in herd[2:])
     assert {row["calibrated"] for row in csv.DictReader(files["CSV"])} == {"True"}
-    for tab in ("Herd", "Passes", "Settings", "demo"):
+    for tab in ("Herd", "Passes", "Settings"):
         go(page, "link", tab)
+
+    page.get_by_label("Unit").select_option("lb")
+    expect(page.get_by_text("now 360 kg. Type a new one in lb")).to_be_visible()
+    page.get_by_label("Sale weight").fill("1300")
+    go(page, "button", "Save the targets")
+    expect(page.get_by_label("Sale weight, lb")).to_have_value("1300")
+    expect(page.get_by_label("Breeding weight, lb")).to_have_value("793.66")
+    demo.run("farm", "set", "Glen Rearing", "unit=kg", "sale_weight_kg=")
+    demo.settle()
+    go(page, "link", "demo")

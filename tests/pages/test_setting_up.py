@@ -1,11 +1,14 @@
 """From an empty install, by the pages alone, in order."""
 
+import csv
+import html
 import io
 import json
 import re
 import socketserver
 import threading
 import tomllib
+import zipfile
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler
 
@@ -19,6 +22,7 @@ from tests.support.browsing import signed_in
 from tests.support.pictures import drawn_cow, drawn_herd
 from tests.support.platform import Platform
 from tests.support.scenes import fresh_clip
+from topline.growth.targets import Targets
 from topline.settings import Settings
 from topline_workers.digests import send_digests
 
@@ -50,6 +54,11 @@ def post(client, path, files=None, **form):
     return client.post(path, data={"csrf": client.csrf} | form, files=files)
 
 
+def target_form(client, farm):
+    shown = re.search(r'name="shown" value="(.*?)"', client.get(f"/farms/{farm}/settings").text)
+    return {"shown": html.unescape(shown[1])}
+
+
 def test_a_farm_a_box_and_targets(empty, owner):
     assert "No farms yet" in owner.get("/").text
     assert post(owner, "/new-farm", name="Hill", time_zone="Mars").status_code == 422
@@ -63,11 +72,15 @@ def test_a_farm_a_box_and_targets(empty, owner):
     empty.sql("UPDATE topline.devices SET created_at = now() - interval '1 hour'")
     assert "1 camera down" in owner.get("/").text
 
-    usual = {"unit": "lb", "scale": "dairy", "unseen_days": 7}
-    assert 'value="1102.31"' in post(owner, "/farms/1/targets", **usual, sale_weight_kg=500).text
-    post(owner, "/farms/1/targets", **usual, sale_weight_kg=1000)
-    assert "453.59" in empty.run("farm", "set", "Hill").stdout
-    assert "must rise" in post(owner, "/farms/1/targets", **usual, thin_score=4.5).text
+    form = target_form(owner, 1) | {"unit": "lb", "sale_weight_kg": 1000, "thin_score": 2.25}
+    for _ in range(2):
+        assert 'value="1000"' in post(owner, "/farms/1/targets", **form).text
+    assert re.search(r"453.59237 +1000", empty.run("farm", "set", "Hill").stdout)
+    for stale in (form | {"sale_weight_kg": 900}, form | {"shown": ""}):
+        assert post(owner, "/farms/1/targets", **stale).status_code == 409
+    refused = post(owner, "/farms/1/targets", **target_form(owner, 1), thin_score=4.5).text
+    assert "must rise" in refused
+    assert 'value="4.5"' in refused
 
 
 def test_a_file_s_open_questions_are_asked_in_turn(empty, owner):
@@ -166,3 +179,111 @@ def test_the_digest_goes_once_a_day_is_tried_again_and_leaves_out_what_is_snooze
     assert [[alert["kind"] for alert in each["alerts"]] for each in hook.heard] == [
         ["losing_weight"]
     ] * 2
+
+
+# Each animal's group, sex and weight in lb. Its place here is the last two digits of its EID.
+HERD = [
+    ("Finishers", "steer", 1199.5),
+    ("Finishers", "steer", 1200),
+    ("Growers", "steer", 740),
+    ("Growers", "female", 760),
+    ("", "steer", 900),
+    ("", "steer", 899.5),
+    ("", "female", 800),
+    ("", "female", 950),
+    ("Replacements", "female", 700),
+    ("Replacements", "female", 950),
+    ("Replacements", "steer", 750),
+    ("Calves", "female", 260),
+]
+
+
+@pytest.fixture(scope="module")
+def dale(empty, owner):
+    """Farm 2, in lb, whose groups have weights of their own."""
+    post(owner, "/new-farm", name="Dale", time_zone="UTC")
+    rows = [
+        f"9820000000000{at:02},{g},{sex},{lb},2026-03-02" for at, (g, sex, lb) in enumerate(HERD)
+    ]
+    file = "\n".join(["EID,Group,Sex,Weight (lb),Date", *rows])
+    post(owner, "/farms/2/imports", {"file": ("a.csv", file)}, confirm=1)
+    empty.run("farm", "set", "Dale", "unit=lb", "sale_weight_lb=900", "breeding_weight_lb=800")
+    groups = {"0.weight_kg": 1200, "1.weight_kg": 740, "2.weight_kg": 700, "3.weight_kg": 250}
+    groups |= {"2.purpose": "breeding", "3.purpose": "growth"}
+    names = ["Finishers", "Growers", "Replacements", "Calves"]
+    post(owner, "/farms/2/targets", **target_form(owner, 2), **groups, group=names)
+    empty.settle()
+
+
+def listed(client, name, query=""):
+    """The places in HERD of the animals that the page and all three exports agree on."""
+    page, eids, table, book = (
+        client.get(f"/farms/2/lists/{name}{end}?{query}").raise_for_status()
+        for end in ("", "/export.txt", "/export.csv", "/export.xlsx")
+    )
+    sheet = zipfile.ZipFile(io.BytesIO(book.content)).read("xl/worksheets/sheet1.xml").decode()
+    found = {
+        tuple(re.findall(r"9820{10}(\d\d)", text))
+        for text in (page.text, eids.text, table.text.replace(" ", ""), sheet)
+    }
+    assert len(found) == 1
+    return [int(place) for place in found.pop()]
+
+
+@pytest.mark.parametrize(
+    ("name", "query", "places"),
+    [
+        ("ready", "", [1, 2, 3, 4, 7]),
+        ("ready", "group=Finishers", [1]),
+        ("ready", "group=Replacements", []),
+        ("ready", "at=900", [0, 1, 4, 7, 9]),
+        ("ready", "at=500&unit=kg", [0, 1]),
+        ("breeding", "", [6, 7, 8, 9]),
+        ("breeding", "group=Growers", []),
+        ("breeding", "at=760", [3, 6, 7, 9]),
+    ],
+)
+@pytest.mark.usefixtures("dale")
+def test_each_animal_is_listed_by_its_own_target(owner, name, query, places):
+    assert listed(owner, name, query) == places
+
+
+@pytest.mark.usefixtures("dale")
+def test_a_list_says_which_targets_it_used(owner):
+    table = csv.DictReader(owner.get("/farms/2/lists/ready/export.csv").text.splitlines())
+    assert [float(row["target_lb"]) for row in table] == [1200, 740, 740, 900, 900]
+    page = owner.get("/farms/2/lists/ready").text
+    assert "Finishers 1200 lb, Growers 740 lb, all others 900 lb." in " ".join(page.split())
+    assert page.count(">Now<") == 5
+
+
+@pytest.mark.usefixtures("dale")
+def test_a_calibrated_cow_is_thin_by_her_value_however_wide_her_interval(empty, owner):
+    scores = "UPDATE topline.animals SET (bcs, bcs_low, bcs_high, bcs_calibrated)"
+    scores += " = (%s, %s, %s, %s) WHERE key = %s"
+    cows = [
+        (2.3, 1.4, 3.2, True),
+        (2.3, 1.4, 3.2, False),
+        (2, 1.6, 2.4, False),
+        (2.6, 2, 3.2, True),
+    ]
+    with empty.paused("housekeeping"):
+        for at, cow in enumerate(cows):
+            empty.sql(scores, *cow, f"9820000000000{at:02}")
+        assert listed(owner, "thin") == [0, 2]
+        assert listed(owner, "thin", "at=2.75&scale=dairy") == [0, 2, 3]
+    assert owner.get("/farms/2/lists/thin?at=4&scale=us_beef").status_code == 422
+
+
+@pytest.mark.usefixtures("dale")
+def test_limits_and_scores_are_not_carried_to_a_new_scale(empty, owner):
+    empty.run("farm", "set", "Dale", "thin_score=2.25")
+    empty.settle()
+    with empty.paused("housekeeping"):
+        empty.sql("UPDATE topline.animals SET (bcs, bcs_calibrated) = (3, true) WHERE farm_id = 2")
+        said = empty.run("farm", "set", "Dale", "scale=us_beef", "fat_score=8").stdout
+        assert listed(owner, "thin") == []
+    assert "Cleared, since they were on dairy 1-5: thin_score." in said
+    assert "SETTING=VALUE" in empty.run("farm", "set", "Dale", "sale_weight_kg", status=2).stderr
+    (farm,) = empty.sql("SELECT targets FROM topline.farms WHERE name = 'Dale'")
+    assert Targets(**farm["targets"]).scores == (4, 5, 6, 8)

@@ -8,7 +8,7 @@ import numpy as np
 
 from topline.estimators.quantities import KG_PER_LB
 from topline.growth.history import Trend, Trends
-from topline.growth.targets import GROWN_DAYS, Targets
+from topline.growth.targets import GROWN_DAYS, Targets, as_stored
 
 _SURE, _STILL = 0.7, 0.3
 """The chance of a loss at which its alert opens, and under which it closes."""
@@ -55,9 +55,15 @@ class Standing:
 
     @property
     def target_kg(self) -> float | None:
-        own = self.targets.breeding_kg if self.heifer else None
-        for_sale = self.targets.sale_weight_kg if self.calved_on is None else None
-        return self.targets.of_group(self.group).weight_kg or own or for_sale
+        """The group's weight, else a heifer's breeding weight, else the sale weight."""
+        targets, group = self.targets, self.targets.of_group(self.group)
+        applies = self.heifer or group.purpose != "breeding"
+        target_kg = (
+            (group.weight_kg if applies else None)
+            or (targets.breeding_kg if self.heifer else None)
+            or (None if self.calved_on else targets.sale_kg_of(self.group, self.heifer))
+        )
+        return target_kg and as_stored(target_kg)
 
     @property
     def target_on(self) -> date | None:

@@ -1,7 +1,8 @@
-"""What does a farm aim at? Its settings, with defaults from extension services' guides."""
+"""A farm's targets and limits, with defaults from extension services' guides."""
 
+import math
 from datetime import date
-from typing import Annotated, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import BaseModel, Field, model_validator
@@ -12,7 +13,11 @@ from topline.records.record import Unit
 Weight = Annotated[float | None, Field(ge=20, le=2000)]
 Gain = Annotated[float | None, Field(ge=0, le=4)]
 Score = Annotated[float | None, Field(ge=1, le=10)]
+Purpose = Literal["sale", "breeding", "growth"]
 GROWN_DAYS = 730
+SCORE_LIMITS = "thin_score", "dry_low_score", "dry_high_score", "fat_score", "fresh_loss_score"
+ROUNDING_KG = 0.056
+"""How far under its true value a weight can be stored: imports keep 0.01 kg, and trends 0.1 kg."""
 # Thin, the range when dry or about to calve, and fat.
 _SCORES = {
     Scale.DAIRY: (2.5, 3.0, 3.75, 4.0),
@@ -24,6 +29,8 @@ _HEIFER_MONTHS, _HEIFER_SHARES = (6, 15, 22), (0.3, 0.6, 0.9)
 
 class GroupTarget(BaseModel, frozen=True, extra="forbid"):
     weight_kg: Weight = None
+    purpose: Purpose = "sale"
+    """What `weight_kg` is for. A growth target, such as a weaning weight, sets no list's weight."""
     gain_kg_per_day: Gain = None
 
 
@@ -49,8 +56,18 @@ class Targets(BaseModel, frozen=True, extra="forbid"):
     @model_validator(mode="after")
     def _scores_rise(self) -> Self:
         if list(self.scores) != sorted(self.scores) or self.scores[-1] > self.scale.top:
-            raise ValueError(f"the scores must rise from thin to fat, on {self.scale.in_words}")
+            limits = ", ".join(f"{score:g}" for score in self.scores)
+            raise ValueError(
+                f"the scores must rise from thin through the dry range to fat, on "
+                f"{self.scale.in_words}; these would be {limits}"
+            )
         return self
+
+    def changed(self, changes: dict[str, Any]) -> "Targets":
+        """Return a checked copy. A new scale clears the score limits that do not come with it."""
+        new_scale = changes.get("scale", self.scale) != self.scale
+        cleared = dict.fromkeys(SCORE_LIMITS) if new_scale else {}
+        return Targets.model_validate(self.model_dump() | cleared | changes)
 
     @property
     def scores(self) -> tuple[float, ...]:
@@ -68,9 +85,29 @@ class Targets(BaseModel, frozen=True, extra="forbid"):
     def of_group(self, group: str | None) -> GroupTarget:
         return self.groups.get(group or "", GroupTarget())
 
+    def sale_kg_of(self, group: str | None, heifer: bool) -> float | None:
+        """Return the sale weight of an animal that has not calved: its group's, else the farm's.
+
+        Heifers in a breeding group are being kept, and have none.
+        """
+        own = self.of_group(group)
+        if heifer and own.purpose == "breeding":
+            return None
+        return (own.weight_kg if own.purpose == "sale" else None) or self.sale_weight_kg
+
+    def breeding_kg_of(self, group: str | None) -> float | None:
+        """Return a heifer's breeding weight: her group's, else the farm's."""
+        own = self.of_group(group)
+        return (own.weight_kg if own.purpose == "breeding" else None) or self.breeding_kg
+
     def heifer_kg(self, born_on: date, day: date) -> float | None:
         """Her share of the mature weight, between 6 and 22 months."""
         months = (day - born_on).days / 30.44
         if self.mature_weight_kg and _HEIFER_MONTHS[0] <= months <= _HEIFER_MONTHS[-1]:
             return self.mature_weight_kg * float(np.interp(months, _HEIFER_MONTHS, _HEIFER_SHARES))
         return None
+
+
+def as_stored(target_kg: float) -> float:
+    """Return the lowest weight that is stored for an animal that weighs exactly `target_kg`."""
+    return math.ceil(10 * (target_kg - ROUNDING_KG)) / 10

@@ -1,10 +1,11 @@
-"""Which animals are to be drafted? The lists to act on, and their exports."""
+"""The lists of animals to act on, and their exports."""
 
 from collections.abc import Iterator
 from typing import Any, Literal
 
 from fastapi import APIRouter, Response
 
+from topline.growth.targets import as_stored
 from topline_api import exports
 from topline_api.access import Viewer, Visit
 from topline_api.pages.selection import TITLES, ListName, Selection
@@ -22,7 +23,16 @@ def animals(visit: Viewer, name: ListName, chosen: Selection) -> Response:
     with visit.database.transaction() as db:
         rows = db.run("lists.animals", **chosen.values(name, local)).fetchall()
         groups = db.run("pages.summaries", farm_ids=[visit.farm.id], by_group=True).fetchall()
-    values = {"name": name, "titles": TITLES, "at": chosen.threshold(name, local)}
+    for row in rows:
+        if row["list_kg"] is not None:  # a heifer's next target may be the other list's
+            row.update(target_kg=as_stored(row["list_kg"]), target_on=None)
+    targets = visit.farm.targets
+    values = {
+        "name": name,
+        "titles": TITLES,
+        "weights_kg": chosen.weights_kg(name, targets, heifer=False),
+        "typed_kg": chosen.typed_kg(targets),
+    }
     return page(visit, "list", 200, **values, animals=rows, groups=groups, chosen=chosen)
 
 
@@ -32,7 +42,11 @@ def export(
 ) -> Response:
     local = Local(visit.farm)
     rows = _rows(visit, "lists.animals", chosen.values(name, local) | {"most": None, "skip": 0})
-    return exports.download(local, name, kind, _ANIMAL.split(), rows)
+    columns = _ANIMAL.split()
+    if name in ("ready", "breeding"):
+        columns.append("target_kg")
+        rows = (row | {"target_kg": row["list_kg"]} for row in rows)
+    return exports.download(local, name, kind, columns, rows)
 
 
 @router.get("/measurements.csv")

@@ -1,4 +1,4 @@
-"""How is a farm set up from a browser? Its targets, lanes, devices, users and digest."""
+"""The pages that set up a farm: its targets, lanes, devices, users and digest."""
 
 from zoneinfo import available_timezones
 
@@ -6,12 +6,14 @@ from fastapi import APIRouter, HTTPException, Response
 
 from topline.errors import BadInputError
 from topline.estimators.quantities import Scale
-from topline.growth.targets import GroupTarget, Targets
-from topline_api.access import Administrator, Form, Manager, Posted, SignedIn, Visit, Visitor
+from topline.growth.targets import SCORE_LIMITS, Targets
+from topline_api.access import Administrator, Form, Manager, SignedIn, Visit, Visitor
+from topline_api.pages.target_form import ConflictError, TargetForm
 from topline_api.rendering import Local, go, page
 from topline_db import devices, farms, invitations, lanes, users
 
 router = APIRouter()
+_TRY_AGAIN = "Nothing was saved. These are the current targets; make your change again."
 
 
 @router.get("/new-farm")
@@ -35,19 +37,21 @@ def settings(visit: Manager) -> Response:
 
 @router.post("/farms/{farm_id}/targets")
 def set_targets(visit: Manager, form: Form) -> Response:
-    local = Local(visit.farm)
-    changes: dict[str, object] = {name: form[name] for name in ("unit", "scale", "unseen_days")}
-    numbers = Targets.model_fields.keys() - changes.keys() - {"groups"}
-    changes |= {name: _number(form, name, local) for name in numbers}
-    if form["scale"] != visit.farm.targets.scale:  # the old scale's scores mean nothing on the new
-        changes |= {name: None for name in numbers if name.endswith("_score")}
-    changes["groups"] = {
-        group: {name: _number(form, f"{at}.{name}", local) for name in GroupTarget.model_fields}
-        for at, group in enumerate(form.fields.getlist("group"))
-    }
-    with visit.database.transaction() as db:
-        farms.set_targets(db, visit.farm, changes)
-    return go(local.url("settings", saved=1))
+    fields = {name: form[name] for name in form.fields}
+    groups = [str(group) for group in form.fields.getlist("group")]
+    if not (form["shown"] and all(groups)):
+        return _settings(visit, status=409, problem=f"That form was out of date. {_TRY_AGAIN}")
+    posted = TargetForm(Targets.model_validate_json(form["shown"]), groups, fields)
+    try:
+        with visit.database.transaction() as db:
+            current = farms.locked(db, visit.farm).targets
+            farms.set_targets(db, visit.farm, posted.applied_to(current).model_dump())
+    except ConflictError as error:
+        return _settings(visit, status=409, problem=f"{error} {_TRY_AGAIN}")
+    except BadInputError as error:
+        return _settings(visit, status=422, problem=f"{error} Nothing was saved.", form=posted)
+    cleared = ",".join(posted.cleared_limits(current))
+    return go(Local(visit.farm).url("settings", saved=1, cleared=cleared))
 
 
 @router.post("/farms/{farm_id}/lanes")
@@ -111,29 +115,35 @@ def _check_owner(visitor: Visitor) -> None:
         raise HTTPException(403, "Only the owner of this Topline can do that.")
 
 
-def _number(form: Posted, name: str, local: Local) -> float | None:
-    try:
-        value = float(form[name]) if form[name].strip() else None
-    except ValueError as error:
-        raise BadInputError(f"{form[name][:20]!r} is not a number") from error
-    return value and value / (local.per_kg if "_kg" in name else 1)
-
-
-def _settings(visit: Visit, secret: str | None = None, whose: str = "") -> Response:
+def _settings(
+    visit: Visit,
+    secret: str | None = None,
+    whose: str = "",
+    status: int = 200,
+    problem: str = "",
+    form: TargetForm | None = None,
+) -> Response:
     farm_id, administers = visit.farm.id, visit.user.may(visit.farm.id, "administrator")
+    query = visit.request.query_params
     with visit.database.transaction() as db:
-        groups = db.run("pages.summaries", farm_ids=[farm_id], by_group=True).fetchall()
+        targets = farms.numbered(db, farm_id).targets
+        groups = {row["group_name"] for row in db.run("farms.groups", id=farm_id)}
         values = {
-            "groups": sorted(
-                {*visit.farm.targets.groups, *filter(None, (g["group_name"] for g in groups))}
-            ),
+            "form": form or TargetForm(targets, sorted({*targets.groups, *groups}), {}),
+            "problem": problem,
+            "cleared": [name for name in SCORE_LIMITS if name in query.get("cleared", "")],
             "lanes": lanes.reports(db, farm_id),
             "devices": devices.reports(db, farm_id),
             "people": db.run("users.of_farm", farm_id=farm_id).fetchall() if administers else None,
             "invited": db.run("invitations.of_farm", farm_id=farm_id).fetchall(),
             "invitation_days": invitations.LIFETIME.days,
             "digest": db.one("farms.digest", id=farm_id) if visit.user.owner else None,
-            "saved": "saved" in visit.request.query_params,
+            "saved": "saved" in query,
         }
-    options = {"scales": list(Scale), "roles": users.ROLES, "administers": administers}
-    return page(visit, "settings", 200, **values, **options, secret=secret, whose=whose)
+    options = {
+        "scales": [(scale, scale.in_words) for scale in Scale],
+        "score_limits": SCORE_LIMITS,
+        "roles": users.ROLES,
+        "administers": administers,
+    }
+    return page(visit, "settings", status, **values, **options, secret=secret, whose=whose)

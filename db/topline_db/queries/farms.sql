@@ -24,6 +24,15 @@ SELECT id, name, time_zone, targets FROM topline.farms WHERE id = %(id)s;
 -- name: set_targets
 UPDATE topline.farms SET targets = %(targets)s WHERE id = %(id)s;
 
+-- name: clear_scores
+-- Until trends are redone on a new scale, the lists would judge the old scale's scores by its limits.
+UPDATE topline.animals SET (bcs, bcs_low, bcs_high, bcs_change_per_day) = (NULL, NULL, NULL, NULL)
+WHERE farm_id = %(id)s AND bcs IS NOT NULL;
+
+-- name: groups
+SELECT DISTINCT group_name FROM topline.animals
+WHERE farm_id = %(id)s AND left_on IS NULL AND group_name <> '';
+
 -- name: digest
 SELECT digest_emails, digest_webhook FROM topline.farms WHERE id = %(id)s;
 

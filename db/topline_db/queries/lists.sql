@@ -1,10 +1,13 @@
 -- name: animals
 -- A list is acted on, so an uncalibrated animal joins it only when its whole interval does.
-SELECT a.*, count(*) OVER () AS total,
+-- `heifer_kg` and `other_kg` give the list's weight for each group, and under '' for all the rest.
+SELECT a.*, list_kg, count(*) OVER () AS total,
     (SELECT array_agg(kind) FROM topline.alerts x WHERE (x.farm_id, x.animal) = (a.farm_id, a.key)) AS alerts
 FROM topline.animals a,
+LATERAL (SELECT CASE sex WHEN 'female' THEN %(heifer_kg)s::jsonb ELSE %(other_kg)s::jsonb END AS by_group) weights,
 LATERAL (SELECT
     CASE WHEN calibrated THEN weight_kg ELSE weight_low_kg END AS sure_kg,
+    (by_group ->> CASE WHEN by_group ? group_name THEN group_name ELSE '' END)::float AS list_kg,
     CASE WHEN bcs_calibrated THEN bcs ELSE bcs_high END AS sure_bcs,
     CASE %(sort)s::text
         WHEN 'weight' THEN weight_kg WHEN 'gain' THEN gain_kg_per_day WHEN 'condition' THEN bcs
@@ -18,9 +21,9 @@ WHERE farm_id = %(farm_id)s
     AND (%(search)s = '' OR strpos(lower(vid), lower(%(search)s)) > 0
         OR strpos(concat_ws(' ', key, eid), replace(%(search)s, ' ', '')) > 0)
     AND CASE %(list)s::text
-        WHEN 'ready' THEN sure_kg >= %(at)s::float AND calvings = '{}'
-        WHEN 'breeding' THEN sure_kg >= %(at)s::float AND calvings = '{}' AND sex = 'female'
-        WHEN 'thin' THEN sure_bcs <= %(at)s::float OR key IN (
+        WHEN 'ready' THEN sure_kg >= list_kg - %(rounding_kg)s AND calvings = '{}'
+        WHEN 'breeding' THEN sure_kg >= list_kg - %(rounding_kg)s AND calvings = '{}' AND sex = 'female'
+        WHEN 'thin' THEN sure_bcs <= %(score)s::float OR NOT %(typed)s AND key IN (
             SELECT animal FROM topline.alerts WHERE farm_id = %(farm_id)s AND kind = 'too_thin'
         )
         WHEN 'losing' THEN key IN (
