@@ -30,14 +30,16 @@ def export(names: Annotated[list[str], Argument(metavar="NAME...")]) -> None:
     """Download and export pretrained models, unless they are there already.
 
     Backbones: resnet50, densenet121, resnext50. For photos: detr, sam_box, sam_everything.
+    Naming one of those also replaces any of them that an earlier release exported in 8 bits.
     """
     from topline.inference import backbones, repository
     from topline.photos import finding
 
-    known = [*backbones.WEIGHTS, finding.DETECTOR, finding.OUTLINER, finding.SEGMENTER]
-    for name in options.among(names, known):
-        if name in repository.names(repository.added()):
-            continue
+    asked = options.among(names, [*backbones.WEIGHTS, *finding.FINDERS])
+    needed = set(asked) - repository.names(repository.added())
+    if not set(asked).isdisjoint(finding.FINDERS):
+        needed.update(finding.outdated_finders(repository.added()))
+    for name in sorted(needed):
         with needs_extra("exporting models", "train"):
             from topline.training.finders import export_finder
             from topline.training.pretrained import export_backbone

@@ -1,6 +1,7 @@
 import io
 
 import numpy as np
+import onnx
 import PIL.Image
 import pytest
 import torch
@@ -16,7 +17,7 @@ from topline.estimators.predictors import Line, Member, Scaler
 from topline.formats.photo import decode_photo, read_photo
 from topline.inference.models import LocalModels
 from topline.photos.card import OUTPUT, Card
-from topline.photos.finding import find_subject
+from topline.photos.finding import find_subject, outdated_finders
 from topline.photos.modalities import Modality, layers
 from topline.photos.shape import shape_traits
 from topline.photos.subject import Subject
@@ -52,7 +53,11 @@ def test_bombs_and_broken_photos_get_a_message():
 
 
 def test_real_photos_are_outlined_and_others_refused(real, tmp_path):
-    topline("models", "export", "detr", "sam_box", env={"TOPLINE_MODELS": str(tmp_path)})
+    # An earlier release's 8-bit export is replaced, though only the other finder is asked for.
+    (tmp_path / "sam_box/1").mkdir(parents=True)
+    onnx.save(onnx.ModelProto(producer_name="onnx.quantize"), tmp_path / "sam_box/1/model.onnx")
+    topline("models", "export", "detr", env={"TOPLINE_MODELS": str(tmp_path)})
+    assert outdated_finders(tmp_path) == []
     models, photos = LocalModels(tmp_path), sorted(real.glob("photos/*.jpg"))
     dices, markers = np.transpose([images.outlines(each, models) for each in photos])
     assert dices.mean() >= 0.93

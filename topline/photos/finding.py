@@ -1,16 +1,20 @@
 """Where is the animal in a photo? DETR boxes it, and Segment Anything outlines it."""
 
+from pathlib import Path
+
 import cv2
 import numpy as np
 
 from topline.arrays import Floats, Image, Mask
 from topline.body.refusal import Reason, RefusalError
 from topline.errors import BadInputError
+from topline.inference import repository
 from topline.inference.models import Models
 from topline.photos.marker import find_marker
 from topline.photos.subject import Subject
 
 DETECTOR, OUTLINER, SEGMENTER = "detr", "sam_box", "sam_everything"
+FINDERS = DETECTOR, OUTLINER, SEGMENTER
 DETECTOR_SIDE, SAM_SIDE, MARGIN = 480, 384, 0.1
 """The box is cropped with this margin, so that it always lies in the same place for SAM."""
 _AS_ONE_NUMBER = 1, 2**8, 2**16
@@ -45,6 +49,16 @@ def everything(colour: Image, models: Models) -> Image:
     for mask in sorted(masks[masks.any(axis=(1, 2))], key=lambda each: -each.sum()):
         painted[mask] = small[mask].mean(axis=0)
     return np.asarray(cv2.resize(painted, colour.shape[1::-1], interpolation=0), np.uint8)
+
+
+def outdated_finders(folder: Path) -> list[str]:
+    """Return the finders in a model repository that an earlier release exported in 8 bits."""
+    outdated = []
+    for name in FINDERS:
+        if file := repository.newest(name, folder):
+            with file.open("rb") as model:  # an ONNX file starts with the name of its producer
+                outdated += [name] * (b"onnx.quantize" in model.read(64))
+    return outdated
 
 
 def _need(models: Models, *names: str) -> None:

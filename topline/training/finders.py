@@ -68,4 +68,4 @@ def finder(name: str) -> tuple[nn.Module, tuple[int, ...]]:
 
 
 def export_finder(name: str, repository: Path) -> None:
-    onnx_file.publish(*finder(name), repository, name, batched=False, int8=True)
+    onnx_file.publish(*finder(name), repository, name, batched=False)

@@ -1,13 +1,14 @@
-"""How does a trained network reach the model repository? As ONNX, with Triton's config beside."""
+"""Writes a network into a model repository, as ONNX with Triton's config beside it.
+
+Networks stay in float32. The answers of 8-bit ones differ from one processor to another.
+"""
 
 import logging
-import tempfile
 import warnings
 from pathlib import Path
 
 import onnx
 import torch
-from onnxruntime.quantization import quantize_dynamic
 from torch import nn
 
 from topline import durable
@@ -22,10 +23,8 @@ instance_group {{ kind: KIND_AUTO count: 1 }}
 """
 
 
-def export(
-    network: nn.Module, shape: tuple[int, ...], path: Path, batched: bool = True, int8: bool = False
-) -> None:
-    """`shape` is of one input, without the batch. `int8` is for a transformer's products."""
+def export(network: nn.Module, shape: tuple[int, ...], path: Path, batched: bool = True) -> None:
+    """`shape` is of one input, without the batch."""
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
@@ -41,20 +40,13 @@ def export(
     model = program.model_proto
     for node in model.graph.node:  # the exporter notes stack traces, with the trainer's paths
         del node.metadata_props[:]
-    if int8:
-        model = _quantised(model)
     onnx.checker.check_model(model)
     durable.write(path, model.SerializeToString())
     path.chmod(0o644)  # Triton may run as another user
 
 
 def publish(
-    network: nn.Module,
-    shape: tuple[int, ...],
-    repository: Path,
-    name: str,
-    batched: bool = True,
-    int8: bool = False,
+    network: nn.Module, shape: tuple[int, ...], repository: Path, name: str, batched: bool = True
 ) -> None:
     with torch.no_grad():
         output = network.cpu().eval()(torch.zeros(1, *shape))
@@ -63,16 +55,7 @@ def publish(
     config = _CONFIG.format(name=name, input=shapes[0], output=shapes[1], **batching)
     (repository / name).mkdir(parents=True, exist_ok=True)
     (repository / name / "config.pbtxt").write_text(config)
-    export(network, shape, repository / name / "1/model.onnx", batched, int8)
-
-
-def _quantised(model: onnx.ModelProto) -> onnx.ModelProto:
-    del model.graph.value_info[:]
-    logging.getLogger().addFilter(lambda record: "quantization" not in record.pathname)
-    with tempfile.NamedTemporaryFile() as file:
-        # Seven bits of weight, because eight overflow on processors without VNNI.
-        quantize_dynamic(model, file.name, ["MatMul"], per_channel=True, reduce_range=True)
-        return onnx.load(file.name, format="protobuf")
+    export(network, shape, repository / name / "1/model.onnx", batched)
 
 
 def device() -> str:
