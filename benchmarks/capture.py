@@ -56,6 +56,7 @@ def passages(models: Models, lane: str, animals: int) -> Counter[str]:
         {0: "no clip", 1: "one clip"}.get(each[n], "several clips") for n in range(animals)
     )
     for number, clip in clips:
+        counts["empty lane"] += clip.footage.empty_lane is not None
         true = herd[number].eid
         if clip.eid is None:
             counts["unidentified" if true else "untagged"] += 1

@@ -130,7 +130,9 @@ class Uplink:
             self._next_heartbeat_s = 0
             raise UnavailableError(f"{self._config.url}: {error}") from error
         problem = f"{response.status_code} {response.text[:200]}"
-        if response.status_code == httpx.codes.UNPROCESSABLE_ENTITY:
+        # A clip that is too new for the platform waits in the spool until that is upgraded.
+        too_new = clip_file.TOO_NEW in problem
+        if response.status_code == httpx.codes.UNPROCESSABLE_ENTITY and not too_new:
             raise BadInputError(problem)
         if not response.is_success:
             raise UnavailableError(f"{self._config.url}: {problem}")

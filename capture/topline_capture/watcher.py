@@ -1,4 +1,4 @@
-"""What does a lane do with each frame? Little while it is empty; it follows animals when not."""
+"""Handles each frame of one lane: learns the lane while it is empty, and follows animals."""
 
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,6 +12,7 @@ from topline.body.refusal import RefusalError
 from topline.camera import Intrinsics
 from topline.clips import clip_file
 from topline.clips.clip import Clip
+from topline.clips.empty_lane import with_empty_lane
 from topline.clips.footage import Footage
 from topline.clips.heartbeat import LaneHealth
 from topline.clips.selection import within_budget
@@ -24,6 +25,7 @@ from topline_capture import clock
 from topline_capture.background import Background
 from topline_capture.config import LIVE, SIMULATOR, Config, Lane
 from topline_capture.passages import Passages
+from topline_capture.quiet_frames import QuietFrames
 from topline_capture.sources import Shot
 from topline_capture.spool import Entry, Spool
 from topline_capture.trunks import find_trunks
@@ -48,6 +50,7 @@ class Watcher:
         self._tracker = Tracker(self._lane.antenna)
         self._passages = Passages(spool, self._lane.antenna, self._keep)
         self._background: Background | None = None
+        self._quiet = QuietFrames()
         self._next_look_s = self._next_pose_s = -np.inf
         self.health = LaneHealth()
 
@@ -68,9 +71,12 @@ class Watcher:
             trunks = find_trunks(found)
             if trunks:
                 cattle = cv2.resize(found.log_odds[0], depth_m.shape[::-1]) > -2
-        elif shot.time_s >= self._next_pose_s and footage.view is View.TOP:
-            self._next_pose_s = shot.time_s + _POSE_EVERY_S
-            self._survey(background, depth_m, footage.intrinsics.resized(1 / stride, 1 / stride))
+        elif footage.view is View.TOP:
+            self._quiet.offer(footage.depth[0], shot.time_s)
+            if shot.time_s >= self._next_pose_s:
+                self._next_pose_s = shot.time_s + _POSE_EVERY_S
+                lens = footage.intrinsics.resized(1 / stride, 1 / stride)
+                self._survey(background, depth_m, lens)
         background.learn(depth_m, cattle, shot.time_s)
         for visit in self._tracker.update(shot.time_s, trunks, frame):
             self._passages.end(visit)
@@ -109,8 +115,9 @@ class Watcher:
     def _keep(self, visit: Visit) -> Entry | None:
         frames = visit.frames.chosen()
         stamp = self._stamp(visit, frames[0])
+        quiet = self._quiet.recent(visit.best_s)
         clip = Clip(
-            within_budget(self._options.footage(frames)),
+            within_budget(with_empty_lane(self._options.footage(frames), quiet, self._models)),
             self._farm,
             self._lane.name,
             datetime.fromtimestamp(stamp.wall_s, UTC),

@@ -7,12 +7,15 @@ import pytest
 from benchmarks import capture
 from tests.support.boxes import LENS, config, route, small_scene, view
 from topline.clips import clip_file
+from topline.clips.empty_lane import shrunk, with_empty_lane
+from topline.clips.footage import Footage
 from topline.formats.frame import Frame
 from topline.measuring import Measured, measure
 from topline.simulator.bystanders import person
 from topline.simulator.mesh import box
 from topline_capture.config import Lane, Reader
 from topline_capture.identity import Read
+from topline_capture.quiet_frames import QuietFrames
 from topline_capture.sources import Shot
 from topline_capture.spool import Spool, State
 from topline_capture.watcher import Watcher
@@ -131,8 +134,78 @@ def test_a_moved_gate_is_learned_and_the_segmenter_rests_again(watch, models):
     assert 10 < counting.runs < 100
 
 
+def under_the_animal_m(clip):
+    return np.percentile(clip.footage.empty_lane[54:66, 80:130], [5, 95]) / 1000
+
+
+def bedded(depth):
+    """With 12 cm of straw on the lane's floor."""
+    return np.where((depth > 2850) & (abs(np.arange(240) - 120) < 35)[:, None], depth * 0.96, depth)
+
+
+def in_view_of(thing):
+    return small_scene().shoot(np.random.default_rng(0), [], [thing])[0]
+
+
+@pytest.mark.parametrize("walk", ["walks", "stops for two minutes"])
+def test_a_clip_carries_the_floor_under_the_animal(watch, walk):
+    (clip,) = watch(EMPTY + WALKS[walk] + EMPTY)
+    assert under_the_animal_m(clip) == pytest.approx([3, 3], abs=0.07)
+
+
+def test_the_empty_lane_follows_new_bedding(watch):
+    later = [bedded(view(*step)).astype(np.uint16) for step in EMPTY * 2 + WALKS["walks"]]
+    (clip,) = watch(EMPTY * 3 + later)
+    assert under_the_animal_m(clip).mean() == pytest.approx(2.88, abs=0.03)
+
+
+def test_someone_who_stood_still_is_not_in_the_empty_lane(watch):
+    waiting = in_view_of(person(np.random.default_rng(0)).placed(0, 0))
+    (clip,) = watch(EMPTY * 2 + [waiting] * 200 + alone(-2, 4))
+    assert under_the_animal_m(clip) == pytest.approx([3, 3], abs=0.07)
+
+
+def test_there_is_no_empty_lane_until_one_has_been_seen(watch):
+    (clip,) = watch([(0.0,)] * 150 + alone(0, 1))
+    assert clip.footage.empty_lane is None
+
+
+@pytest.mark.parametrize(
+    ("lane", "taken"),
+    [
+        (view, True),
+        (lambda: view(0.0), False),
+        (lambda: view(None, 1.9), False),
+        (lambda: bedded(view()).astype(np.uint16), False),
+        (lambda: view() + 80 * (view() > 0).astype(np.uint16), False),
+    ],
+    ids=["empty", "the animal itself", "another animal", "other bedding", "a moved camera"],
+)
+def test_only_the_same_lane_with_no_animal_is_taken(models, lane, taken):
+    footage = Footage(view(0.0)[None], LENS, 0.001, (0,))
+    assert (with_empty_lane(footage, [[shrunk(lane())]], models).empty_lane is not None) == taken
+
+
+def test_quiet_frames_go_out_of_date():
+    quiet = QuietFrames()
+    for time_s in range(40):
+        quiet.offer(view(), time_s)
+    assert [len(quiet.recent(time_s)) for time_s in (50, 620, 700)] == [3, 2, 0]
+
+
+def test_65535_is_no_data_to_the_agent_too(watch):
+    def coded(depth):
+        return np.where(depth, depth, 65_535).astype(np.uint16)
+
+    plain, other = watch(EMPTY + WALKS["walks"]), watch(EMPTY + WALKS["walks"], turn=coded)
+    assert len(other) == 2 * len(plain) == 2  # both plays share one spool
+    assert np.array_equal(other[0].footage.depth, other[1].footage.depth)
+    assert np.array_equal(other[0].footage.empty_lane, other[1].footage.empty_lane)
+
+
 def test_mixed_traffic(models):
     counts = capture.passages(models, "test lane", animals=20)
     assert counts["one clip"] == 20
     assert counts["wrong tag"] == 0
     assert counts["right tag"] >= 14
+    assert counts["empty lane"] >= 18

@@ -4,12 +4,17 @@ import sys
 import time
 from datetime import UTC, datetime, timedelta
 
+import httpx
 import pytest
 
-from topline.errors import BadInputError
+from tests.support.boxes import config
+from tests.support.scenes import fresh_clip
+from topline.clips import clip_file
+from topline.errors import BadInputError, UnavailableError
 from topline_capture import clock
 from topline_capture.clock import Clocks, Stamp
 from topline_capture.spool import Spool, State
+from topline_capture.uplink import Uplink
 
 
 def add(spool, number):
@@ -78,3 +83,20 @@ def test_a_boot_that_never_met_the_platform_is_believed_only_of_a_good_clock(
     clocks = Clocks(tmp_path / "clocks")
     clocks.agree(datetime.now(UTC) + timedelta(wrong_by_days))
     assert clocks.corrected(Stamp(time.time() - 9000, "earlier", 50))[1] is in_doubt
+
+
+def test_a_clip_that_is_too_new_for_the_platform_waits_for_its_upgrade(tmp_path, monkeypatch):
+    def earlier_platform(_, route, content):
+        request = httpx.Request("POST", route)
+        if route == "/v1/heartbeat":
+            reply = {"now": datetime.now(UTC).isoformat(), "resend_asked_at": None}
+            return httpx.Response(200, json=reply, request=request)
+        detail = "the clip is format 3, not 2; upgrade Topline"
+        return httpx.Response(422, json={"detail": detail}, request=request)
+
+    monkeypatch.setattr(httpx.Client, "post", earlier_platform)
+    spool, clip = Spool(tmp_path, 1e9), fresh_clip()
+    spool.release(spool.add(clip.id, clip_file.encode(clip), Stamp(time.time()), 0), None)
+    with pytest.raises(UnavailableError, match="upgrade Topline"):
+        Uplink(config(tmp_path), spool, dict).exchange()
+    assert (len(spool.entries(State.WAITING)), spool.lost) == (1, 0)

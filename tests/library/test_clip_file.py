@@ -60,6 +60,26 @@ def test_a_clip_survives_its_file():
     assert_same(clip_file.decode(clip_file.encode(SMALL)), SMALL)
 
 
+def test_the_empty_lane_survives_the_file_and_is_no_part_of_the_id():
+    clip = replace(SMALL, footage=replace(SMALL.footage, empty_lane=RAMP[0] + 900))
+    assert_same(clip_file.decode(clip_file.relabel(clip_file.encode(clip), eid=SMALL.eid)), clip)
+    assert clip.id == SMALL.id
+
+
+@pytest.mark.parametrize("lane", [RAMP[0, ::2, ::2], RAMP, RAMP[0] / 1000])
+def test_an_empty_lane_of_another_size_or_type_is_refused(lane):
+    with pytest.raises(BadInputError, match=r"must be uint16 \[96, 128\]"):
+        replace(SMALL.footage, empty_lane=lane)
+
+
+@pytest.mark.parametrize("name", ["format-1.clip", "format-2.clip"])
+def test_a_clip_from_an_earlier_spool_can_be_relabelled_for_sending(name):
+    data = Path(__file__).with_name(name).read_bytes()
+    sent = clip_file.decode(clip_file.relabel(data, time_in_doubt=True))
+    assert_same(sent, clip_file.decode(data))
+    assert sent.time_in_doubt
+
+
 def test_format_1_still_opens_and_keeps_its_id():
     stored = clip_file.decode(Path(__file__).with_name("format-1.clip").read_bytes())
     assert_same(stored, SMALL)
@@ -103,6 +123,7 @@ def test_any_cut_or_flipped_bit_is_noticed(data):
         ({"width": 2000, "height": 2000, "depth_bytes": [1] * 60}, "at most 32,000,000 pixels"),
         ({"width": 130}, "not 130x96"),
         ({"depth_bytes": [5, 5]}, "bytes of frames"),
+        ({"empty_lane_bytes": 5}, "bytes of frames"),
         ({"depth_scale_m": 1}, "depth units"),
         ({"depth_scale_m": float("nan")}, "depth_scale_m"),
         ({"intrinsics": {"fx": 0, "fy": 0, "cx": 64, "cy": 48}}, "do not fit"),
@@ -128,7 +149,7 @@ def test_a_decompression_bomb_is_not_unpacked():
 def test_a_later_format_asks_for_an_upgrade():
     data = clip_file.encode(SMALL)
     with pytest.raises(BadInputError, match="upgrade"):
-        clip_file.decode(data[:8] + b"\x03" + data[9:])
+        clip_file.decode(data[:8] + b"\x04" + data[9:])
 
 
 def test_a_time_needs_its_zone():
@@ -139,7 +160,11 @@ def test_a_time_needs_its_zone():
 def test_a_passage_fits_a_megabyte_however_noisy():
     noise = np.random.default_rng(0).integers(2000, 2012, (8, 480, 848), np.uint16)
     noisy = Footage(noise, Camera.D435.intrinsics(848, 480), 0.001, tuple(range(8)))
-    for footage, fewest in ((walking_cow(8), 6), (noisy, 3)):
+    lane = np.random.default_rng(0).integers(1, 60_000, (120, 212), np.uint16)
+    # Without the empty lane, these frames would just fit.
+    tight = replace(noisy, depth=np.where(np.arange(848) < 450, noise, 0).astype(np.uint16))
+    assert len(within_budget(tight)) == 8
+    for footage, fewest in ((walking_cow(8), 6), (noisy, 3), (replace(tight, empty_lane=lane), 7)):
         kept = within_budget(footage)
         assert len(kept) >= fewest
         assert len(clip_file.encode(fresh_clip(kept))) <= 1_000_000

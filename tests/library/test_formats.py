@@ -254,6 +254,7 @@ def test_a_long_recording_gives_its_best_frames_in_little_memory(tmp_path, model
     ]
     assert len(chosen) == 8
     assert max(map(abs, chosen)) < 0.8
+    assert np.median(footage.empty_lane[50:70, 90:120]) == pytest.approx(3000, abs=30)
     assert peak < (tmp_path / "long.npy").stat().st_size / 3
 
 

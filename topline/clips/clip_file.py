@@ -1,21 +1,23 @@
-"""What is in a `.clip` file? A signature, a JSON header, the frames, and a checksum."""
+"""The `.clip` file: a signature, a JSON header, the frames, the empty lane, and a checksum."""
 
 import struct
 import zlib
 from itertools import accumulate, pairwise
 
 import numpy as np
-from pydantic import AwareDatetime, BaseModel, PositiveInt, ValidationError
+from pydantic import AwareDatetime, BaseModel, NonNegativeInt, PositiveInt, ValidationError
 
 from topline.camera import Intrinsics
 from topline.clips import depth_codec
 from topline.clips.clip import Clip
-from topline.clips.footage import Footage, check_size
+from topline.clips.footage import Footage, check_size, empty_lane_shape
 from topline.errors import BadInputError, first_problem
 from topline.views import View
 
-VERSION = 2
-"""Format 1 is the same without `view`."""
+VERSION = 3
+"""Format 2 is the same without the empty lane, and format 1 without `view` too."""
+TOO_NEW = "upgrade Topline"
+"""Every release ends its refusal of a later format with these words."""
 SUFFIX = ".clip"
 MAX_BYTES = 16_000_000
 _SIGNATURE = b"TOPLINE\n"
@@ -41,11 +43,13 @@ class _Header(BaseModel, extra="forbid", allow_inf_nan=False):
     depth_bytes: list[PositiveInt]
     colour_bytes: list[PositiveInt]
     view: View = View.TOP
+    empty_lane_bytes: NonNegativeInt = 0
 
 
 def encode(clip: Clip) -> bytes:
     footage = clip.footage
     frames = [depth_codec.pack(frame) for frame in footage.as_recorded]
+    lane = b"" if footage.empty_lane is None else depth_codec.pack(footage.empty_lane)
     header = _Header(
         farm=clip.farm,
         lane=clip.lane,
@@ -62,17 +66,19 @@ def encode(clip: Clip) -> bytes:
         depth_bytes=[len(frame) for frame in frames],
         colour_bytes=[len(frame) for frame in footage.colour],
         view=footage.view,
+        empty_lane_bytes=len(lane),
     )
-    return _seal(header, b"".join([*frames, *footage.colour]))
+    return _seal(header, b"".join([*frames, *footage.colour, lane]))
 
 
 def decode(data: bytes) -> Clip:
     header, payload = _open(data)
     check_size(len(header.depth_bytes), header.height, header.width)
-    ends = list(accumulate(header.depth_bytes + header.colour_bytes, initial=0))
+    sizes = *header.depth_bytes, *header.colour_bytes, header.empty_lane_bytes
+    ends = list(accumulate(sizes, initial=0))
     if ends[-1] != len(payload):
         raise BadInputError(f"the clip lists {ends[-1]} bytes of frames but holds {len(payload)}")
-    parts = [payload[start:end] for start, end in pairwise(ends)]
+    *parts, lane = [payload[start:end] for start, end in pairwise(ends)]
     depth = np.empty((len(header.depth_bytes), header.height, header.width), np.uint16)
     for frame, part in zip(depth, parts, strict=False):
         frame[:] = depth_codec.unpack(part, header.height, header.width)
@@ -85,6 +91,7 @@ def decode(data: bytes) -> Clip:
         header.camera_height_m,
         colour,
         header.view,
+        depth_codec.unpack(lane, *empty_lane_shape(header.height, header.width)) if lane else None,
     )
     return Clip(footage, **{name: getattr(header, name) for name in _LABELS})
 
@@ -119,7 +126,7 @@ def _open(data: bytes) -> tuple[_Header, memoryview]:
         raise BadInputError("not a Topline clip; check that it is the right file")
     _, version, header_bytes = _START.unpack_from(data)
     if not 1 <= version <= VERSION:
-        raise BadInputError(f"the clip is format {version}, not {VERSION}; upgrade Topline")
+        raise BadInputError(f"the clip is format {version}, not {VERSION}; {TOO_NEW}")
     body = memoryview(data)[:-_CHECKSUM_BYTES]
     if _checksum(body) != data[-_CHECKSUM_BYTES:]:
         raise BadInputError("the clip is truncated or damaged (wrong checksum); copy it again")

@@ -7,6 +7,7 @@ import numpy as np
 from topline.arrays import Depth
 from topline.camera import Intrinsics
 from topline.errors import BadInputError
+from topline.inference import thumbnail
 from topline.views import View
 
 MAX_FRAMES = 64
@@ -39,6 +40,11 @@ def check_size(frames: int, height: int, width: int) -> None:
         )
 
 
+def empty_lane_shape(height: int, width: int) -> tuple[int, int]:
+    factor = thumbnail.factor_for((height, width))
+    return height // factor, width // factor
+
+
 def check_mounting(depth_scale_m: float | None, camera_height_m: float | None) -> None:
     if depth_scale_m is not None and not 1e-5 <= depth_scale_m <= 0.01:
         raise BadInputError(f"depth units must be 0.00001 to 0.01 m, not {depth_scale_m:g}")
@@ -62,7 +68,7 @@ class Footage:
     """A JPEG aligned with each depth frame, or none at all."""
     view: View = View.TOP
     empty_lane: Depth | None = None
-    """[h, w] the same view with no animal in it, shrunk by a whole factor, in the same units."""
+    """[h, w] the same view with no animal in it, in the same units, as `thumbnail` shrinks it."""
     _coded: Depth | None = field(default=None, repr=False)
     """The frames as they came, if they held `NO_DATA_CODE`."""
 
@@ -78,6 +84,14 @@ class Footage:
             raise BadInputError(f"{frames} frames need {frames} finite times, not {self.times_s}")
         if len(self.colour) not in (0, frames):
             raise BadInputError(f"{frames} depth frames have {len(self.colour)} colour frames")
+        if (lane := self.empty_lane) is not None:
+            shape = empty_lane_shape(height, width)
+            if lane.dtype != np.uint16 or lane.shape != shape:
+                raise BadInputError(
+                    f"the empty lane of {width}x{height} frames must be uint16 {list(shape)}, "
+                    f"not {lane.dtype} {list(lane.shape)}"
+                )
+            object.__setattr__(self, "empty_lane", cleaned(lane))
         # `replace` hands on the coded frames, which go with this depth only if it is unchanged.
         if self._coded is None or not np.array_equal(cleaned(self._coded), self.depth):
             given, depth = self.depth, cleaned(self.depth)

@@ -50,10 +50,12 @@ class BestFrames(Generic[Item]):
 
 
 def within_budget(footage: Footage) -> Footage:
-    """Thins out large or noisy frames until their depth packs into a megabyte."""
+    """Thins out large or noisy frames until they pack into a megabyte, with the empty lane."""
+    lane = footage.empty_lane
+    room = DEPTH_BYTES - (0 if lane is None else len(depth_codec.pack(lane)))
     sizes = np.array([len(depth_codec.pack(frame)) for frame in footage.as_recorded])
     choices = (spread(len(footage), count) for count in range(len(footage), 1, -1))
-    fitting = (frames for frames in choices if sizes[frames].sum() <= DEPTH_BYTES)
+    fitting = (frames for frames in choices if sizes[frames].sum() <= room)
     return footage.take(next(fitting, [len(footage) // 2]))
 
 

@@ -1,5 +1,6 @@
 """Reads a path as one passage's footage: its best few frames and the camera's details."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -8,12 +9,13 @@ from pathlib import Path
 
 import numpy as np
 
-from topline.arrays import Floats
+from topline.arrays import Depth, Floats
 from topline.camera import Camera, Intrinsics
 from topline.clips import clip_file
 from topline.clips.clip import Clip, could_be_capture_time
+from topline.clips.empty_lane import SAMPLES, shrunk, with_empty_lane
 from topline.clips.footage import Footage, check_mounting
-from topline.clips.selection import FRAMES, BestFrames, frame_score, within_budget
+from topline.clips.selection import FRAMES, BestFrames, frame_score, spread, within_budget
 from topline.errors import BadInputError, needs_extra
 from topline.formats import clouds
 from topline.formats.frame import MILLIMETRE_M, Frame
@@ -84,12 +86,16 @@ def read_passage(
     try:
         if path.suffix.lower() == clip_file.SUFFIX and not path.is_dir():
             return _read_clip(path, options, models, watch)
-        frames = _best(_alike(read_frames(path, options.colour)), options, models, watch)
+        frames, empty = _best(_alike(read_frames(path, options.colour)), options, models, watch)
     except OSError as error:
         raise BadInputError(f"{error.strerror}; check the path and its permissions") from error
     footage = within_budget(options.footage(frames))
     if not (frames[0].depth_scale_m or options.depth_scale_m):
         check_millimetres(footage)
+    # The empty lane displaces no frame here, so a file that is sent again keeps its clip's id.
+    with_lane = with_empty_lane(footage, [empty], models)
+    if with_lane is not footage and len(within_budget(with_lane)) == len(footage):
+        footage = with_lane
     return Passage(footage, recorded_at(frames[0]))
 
 
@@ -150,8 +156,10 @@ def _nearness(frame: Frame) -> float:
 
 def _best(
     frames: Iterator[Frame], options: CameraOptions, models: Models, watch: Watcher | None
-) -> list[Frame]:
+) -> tuple[list[Frame], deque[Depth]]:
+    """Return the best frames, and a few shrunken ones in which no animal was found."""
     best: BestFrames[Frame] = BestFrames()
+    empty: deque[Depth] = deque(maxlen=SAMPLES)
     visits, frames_away = 0, FRAMES
     while batch := list(islice(frames, FRAMES)):
         if options.view is View.SIDE:
@@ -161,6 +169,8 @@ def _best(
         found = segment(footage := options.footage(batch), models)
         if watch:
             watch([frame.name for frame in batch], footage, found)
+        vacant = [index for index, animals in enumerate(found.animals) if not animals]
+        empty.extend(shrunk(footage.depth[vacant[at]]) for at in spread(len(vacant), 2))
         for index, frame in enumerate(batch):
             animals = found.animals[index]
             best.offer(frame_score(animals[0], animals) if animals else 0, frame)
@@ -174,4 +184,4 @@ def _best(
         )
     if not (chosen := best.chosen()):
         raise BadInputError("it holds no depth frames; record or export it again")
-    return chosen
+    return chosen, empty
