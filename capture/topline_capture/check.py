@@ -1,23 +1,26 @@
-"""Is the camera mounted well? What it sees of an empty lane, and what to change."""
+"""Checks a camera's mounting and its view of the empty lane, and says what to change."""
 
 import itertools
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
 
 from topline import pictures
-from topline.arrays import Floats, Image
+from topline.arrays import Floats, Image, Mask
 from topline.body.floor import Floor, find_floor
 from topline.body.refusal import RefusalError
+from topline.clips.empty_lane import median_depth
 from topline.clips.footage import Footage
 from topline.errors import BadInputError
 from topline.inference.models import Models
 from topline.inference.segmenter import segment
 from topline.views import View
+from topline_capture import obstacles, walkway
 from topline_capture.config import Lane
 from topline_capture.sources import open_source
+from topline_capture.survey import Finding, survey_lane
 from topline_capture.watcher import camera_options
 
 # A tall cow's trunk with the base of her neck and room for a stride, and the height of her back.
@@ -25,6 +28,7 @@ _LENGTH_M, _WIDTH_M, _BACK_M = 2.4, 1.0, 1.55
 _MOST_TILT_DEGREES = 10
 _LEAST_COVERAGE = 0.7
 _HIGHEST_M = 4.0
+_RED, _AMBER = (60, 60, 255), (0, 200, 255)
 
 
 @dataclass
@@ -40,24 +44,27 @@ def check(lane: Lane, models: Models) -> Findings:
         frames = [shot.frame() for shot in itertools.islice(shots, 20)][-5:]
     if not frames:
         raise BadInputError(f"{lane.source} holds no depth frames; record it again")
-    footage = camera_options(lane).footage(frames)
-    if lane.view is not View.TOP:
-        findings = Findings(
-            pictures.depth_picture(footage, 0, np.zeros_like(frames[0].depth, bool))
-        )
-        findings.facts.append(f"Judge a {lane.view} view by its picture, with an animal in place")
-        return findings
+    return check_footage(camera_options(lane).footage(frames), models)
+
+
+def check_footage(footage: Footage, models: Models) -> Findings:
+    if (view := footage.view) is not View.TOP:
+        picture = pictures.depth_picture(footage, 0, np.zeros_like(footage.depth[0], bool))
+        return Findings(picture, [f"Judge a {view} view by its picture, with an animal in place"])
+    # The median leaves out whatever only passes, such as a bird or the noise of one frame.
+    footage = replace(footage.take([0]), depth=median_depth(footage.depth)[None])
     found = segment(footage, models)
-    findings = Findings(pictures.depth_picture(footage, 0, found.mask(0, found.animals[0])))
+    cattle = found.mask(0, found.animals[0])
+    findings = Findings(pictures.depth_picture(footage, 0, cattle))
     _check_coverage(findings, footage)
     try:
         floor = find_floor(
-            found.depth_m, np.zeros(found.depth_m.shape, bool), found.lens, lane.camera_height_m
+            found.depth_m, np.zeros(found.depth_m.shape, bool), found.lens, footage.camera_height_m
         )
     except RefusalError as refusal:
         findings.changes.append(f"{str(refusal).capitalize()} (camera_height_m).")
     else:
-        _check_pose(findings, footage, floor)
+        _check_lane(findings, footage, floor, cattle)
     findings.picture = pictures.captioned(findings.picture, findings.facts + findings.changes)
     return findings
 
@@ -69,6 +76,36 @@ def _check_coverage(findings: Findings, footage: Footage) -> None:
     findings.facts.append(f"Depth coverage: {coverage:.0%} of the middle of the view")
     if coverage < _LEAST_COVERAGE:
         findings.changes.append("Clean the lens, and shade the lane from direct sun.")
+
+
+def _check_lane(findings: Findings, footage: Footage, floor: Floor, cattle: Mask) -> None:
+    depth_m = footage.depth[0] * np.float32(footage.depth_scale_m)
+    survey = survey_lane(depth_m, footage.intrinsics, floor, cattle)
+    # The widest plane in view may be the kerbs' tops, or the ground beside a platform.
+    underfoot = Floor(floor.down, floor.camera_height_m - walkway.walkway_height_m(survey))
+    survey = replace(survey, floor=underfoot)
+    _check_pose(findings, footage, floor if footage.camera_height_m else underfoot)
+    faults = [*obstacles.overhead(survey), *obstacles.blind(survey)]
+    if survey.cattle.any():
+        findings.facts.append("An animal is in view: check the empty lane too, to judge its floor")
+    else:
+        faults += walkway.unevenness(survey)
+    findings.facts += [fault.fact for fault in faults]
+    findings.changes += dict.fromkeys(fault.change for fault in faults if fault.change)
+    for fault in faults:
+        _mark(findings.picture, fault)
+
+
+def _mark(picture: Image, fault: Finding) -> None:
+    """Tints it red if it needs changing and amber if not, and writes its name beside it."""
+    colour = _RED if fault.change else _AMBER
+    picture[fault.pixels] = 0.4 * picture[fault.pixels] + 0.6 * np.array(colour)
+    for row, column in np.argwhere(fault.pixels)[:1].tolist():
+        for shift, ink in ((1, (0, 0, 0)), (0, (255, 255, 255))):
+            at = column + shift, max(row - 6, 14) + shift
+            cv2.putText(
+                picture, fault.label, at, cv2.FONT_HERSHEY_SIMPLEX, 0.55, ink, 1, cv2.LINE_AA
+            )
 
 
 def _check_pose(findings: Findings, footage: Footage, floor: Floor) -> None:
@@ -102,6 +139,4 @@ def _check_pose(findings: Findings, footage: Footage, floor: Floor) -> None:
 def _draw_box(picture: Image, footage: Footage, floor: Floor, size_m: Floats, fits: bool) -> None:
     corners = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * size_m / 2
     outline = footage.intrinsics.pixels(floor.unlevel(np.vstack([corners.T, np.full(4, _BACK_M)])))
-    cv2.polylines(
-        picture, [outline], True, (80, 220, 80) if fits else (60, 60, 255), 2, cv2.LINE_AA
-    )
+    cv2.polylines(picture, [outline], True, (80, 220, 80) if fits else _RED, 2, cv2.LINE_AA)

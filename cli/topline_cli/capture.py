@@ -37,7 +37,7 @@ def check(
     file: Annotated[Path | None, Option("--config", metavar="FILE")] = None,
     out: Annotated[Path, Option(metavar="DIR", help="For the pictures.")] = Path(),
 ) -> None:
-    """Show each camera's height, tilt, coverage and view, and what to change.
+    """Show each camera's mounting, any obstacle or uneven floor, and what to change.
 
     Stop the agent first: a camera serves one program at a time.
     """
