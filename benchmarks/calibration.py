@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -12,12 +13,14 @@ from topline.estimators.calibration import Champion, challenge
 from topline.estimators.contest import Contest
 from topline.estimators.evaluation import cross_validate
 from topline.estimators.examples import Examples, Inputs
+from topline.estimators.quantities import KG_PER_LB
 from topline.estimators.scale_bias import scale_bias
 from topline.estimators.starters import starter
 from topline.estimators.tasks import task_for
 from topline.formats.passage import CameraOptions
 from topline.inference.models import LocalModels
 from topline.measuring import Measured, measure
+from topline.records.rejections import Label, Pass, rejections
 from topline.simulator.anatomy import build
 from topline.simulator.animal import Kind
 from topline.simulator.herd import Breed, Race, grown
@@ -65,12 +68,42 @@ def with_weighed(farm: Farm, weighed: int, draws: int) -> dict[str, float]:
         order = np.random.default_rng(draw).permutation(len(farm.now))
         model = Contest(task_for(View.TOP, None), farm.now.take(order[:weighed])).model()
         now, later = (each.take(order[weighed:]) for each in (farm.now, farm.later))
-        ratios = 1.05 * model.estimates(now.inputs).value / now.labels
+        ratios = model.estimates(now.inputs).value / now.labels
         alarms = [
-            any(scale_bias(by * ratios[:n][::-1]) for n in range(1, 51)) for by in (1, 1 / 1.05)
+            any(scale_bias(by * ratios[:n][::-1], weighed) for n in range(1, 51))
+            for by in (1.05, 1.1, 1)
         ]
         results.append([*judged(model, now), *judged(model, later), *alarms])
-    names = "mape", "coverage", "mape grown", "coverage grown", "5% bias found", "false alarm"
+    names = "mape", "coverage", "mape grown", "coverage grown"
+    alarm_names = "5% bias found", "10% bias found", "false alarm"
+    return dict(zip(names + alarm_names, np.mean(results, axis=0), strict=True))
+
+
+def with_even_weights(farm: Farm, weighed: int = 30) -> dict[str, float]:
+    """Calibrated on the animals nearest to the median weight, and judged on all the others."""
+    order = np.argsort(np.abs(farm.now.labels - np.median(farm.now.labels)))
+    even, others = order[:weighed], order[weighed:]
+    model = Contest(task_for(View.TOP, None), farm.now.take(even)).model()
+    now, later = (model.estimates(each.take(even).inputs).value for each in (farm.now, farm.later))
+    mape, coverage = judged(model, farm.now.take(others))
+    return {"mape": mape, "coverage": coverage, "gain of 100 kg": np.mean(later - now)}
+
+
+def rejected_shares(farm: Farm, weighed: int, draws: int) -> dict[str, float]:
+    """Before any calibration: of true weights, of files in pounds, and of single mistakes."""
+    seen, results = starter().estimates(farm.now.inputs), []
+
+    def rejected(rows, times) -> list[bool]:
+        passes = [[Pass(0, seen.value[n], seen.low[n], seen.high[n], False)] for n in rows]
+        parts = zip(farm.now.animals[rows], farm.now.labels[rows] * times, passes, strict=True)
+        labels = [Label(animal, date.min, kg, each) for animal, kg, each in parts]
+        return [bool(each) for each in rejections(labels)]
+
+    for draw in range(draws):
+        rows = np.random.default_rng(draw).permutation(len(farm.now))[:weighed]
+        slips = [rejected(rows, np.r_[by, np.ones(weighed - 1)])[0] for by in (1.3, 1.5)]
+        results.append([np.mean(rejected(rows, 1)), np.mean(rejected(rows, 1 / KG_PER_LB)), *slips])
+    names = "true", "pounds", "one 30% over", "one 50% over"
     return dict(zip(names, np.mean(results, axis=0), strict=True))
 
 
@@ -112,7 +145,11 @@ def run(real: Path | None) -> Iterator[str]:
     first, _ = judged(starter(), farm.now)
     yield f"simulated, {len(farm.now)} animals: median {guess:.1f}, starter {first:.1f}"
     for weighed in (5, 10, 20, 60, 120):
-        yield f"simulated, {weighed} weighed: {listed(with_weighed(farm, weighed, 30))}"
+        draws = 400 if weighed <= 20 else 30  # enough to tell a false alarm rate under 5%
+        yield f"simulated, {weighed} weighed: {listed(with_weighed(farm, weighed, draws))}"
+    yield f"simulated, 30 of even weight: {listed(with_even_weights(farm))}"
+    for weighed in (1, 3, 10, 60):
+        yield f"simulated, rejected of {weighed}: {listed(rejected_shares(farm, weighed, 200))}"
     yield f"calibrating 500 animals: {five_hundred_s(farm):.0f} s"
     for name in TABLES if real else ():
         for model, figures in on_table(real / "tables" / name, 5).items():

@@ -9,6 +9,8 @@ from topline.estimators.estimating import Versioned, uncalibrated
 from topline.estimators.examples import LANE, Row
 from topline.estimators.folder import Folder
 from topline.estimators.quantities import Scale
+from topline.estimators.tasks import task_for
+from topline.estimators.upgrade import with_starter_slope
 from topline.formats.passage import CameraOptions
 from topline.inference import backbones, repository
 from topline.inference.models import LocalModels
@@ -57,7 +59,8 @@ class Assessor:
         models = [uncalibrated(view, None), uncalibrated(view, self._scale)]
         for scored, (trained, name) in self._trained.items():
             trained.check_fits(view, segmenter_version)
-            models[scored] = Versioned(trained.model, name)
+            model = with_starter_slope(trained.model, task_for(view, trained.model.scale))
+            models[scored] = Versioned(model, name)
             if outcome.back and trained.model.columns & backbones.WEIGHTS.keys():
                 row = {**row, **backbones.features(outcome.back, self.models)}
             needed = (trained.model.fallback or trained.model).columns - row.keys()

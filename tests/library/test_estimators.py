@@ -154,6 +154,38 @@ def test_a_five_percent_bias_shows_within_fifty_weighings_and_none_seldom_does()
     assert np.mean([alarmed(each) for each in errors]) < 0.05
 
 
+@pytest.mark.parametrize("weighed", [5, 10, 20])
+def test_the_bias_alarm_allows_for_the_error_of_a_small_fit(weighed):
+    rng = np.random.default_rng(weighed)
+    errors = rng.normal(0, 0.045, (150, 50)) + rng.normal(0, 0.045 / weighed**0.5, (150, 1))
+
+    def alarmed(series):
+        return any(scale_bias(np.exp(series[:n][::-1]), weighed) for n in range(8, 51))
+
+    assert np.mean([alarmed(each) for each in errors]) < 0.05
+    assert np.mean([alarmed(each + 0.11) for each in errors]) > 0.85
+
+
+def test_the_same_animals_weighed_again_add_no_evidence_of_bias():
+    ratios = np.tile([0.98, 1.0, 1.04, 1.08, 1.1], 10)
+    assert scale_bias(ratios)
+    assert not scale_bias(ratios, animals=list("abcde") * 10)
+
+
+def test_a_herd_of_even_weights_keeps_the_starter_s_slope(farm):
+    figures = calibration.with_even_weights(farm, 20)
+    assert figures["mape"] < 4.6
+    assert figures["coverage"] > 0.85
+    assert figures["gain of 100 kg"] == pytest.approx(100, abs=10)
+
+
+@pytest.mark.parametrize("weighed", [1, 3, 10, 60])
+def test_an_uncalibrated_camera_rejects_pounds_and_hardly_any_true_weight(farm, weighed):
+    shares = calibration.rejected_shares(farm, weighed, 30)
+    assert shares["true"] < 0.01
+    assert shares["pounds"] == 1
+
+
 def test_max_t_and_the_bootstrap():
     noise = np.random.default_rng(0).normal(0, 1, (3, 60))
     noise -= noise.mean(axis=1, keepdims=True)

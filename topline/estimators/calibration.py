@@ -1,4 +1,4 @@
-"""Should a farm's new labels change its model? Only if the fit wins on animals that neither saw."""
+"""Fits a farm's labels, and compares the fit with the model in use on animals that neither saw."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from topline.estimators.quantities import Quantity
 
 MOST_ROWS = 700
 """More would take over a minute, and add little: an animal's error is its own."""
-_WORST_MAPE, _FURTHEST_FROM_STARTER = 15, 1.6
+_WORST_MAPE, FURTHEST_FROM_CAMERA = 15, 1.6
 
 
 @dataclass(frozen=True)
@@ -82,8 +82,8 @@ def challenge(
     # An honest interval is half of a model's worth, and the starter's is only an assumption.
     won = loss < their_loss and (error < their_error or not champion.model.calibrated)
     errors = [f"{each:.2f}" if task.scale else f"{each:.1%}" for each in (error, their_error)]
-    verdict = f"On animals that neither saw it is off by {errors[0]}, and the "
-    verdict += f"{'one in use' if champion.model.calibrated else 'starter model'} by {errors[1]}."
+    other = "The model before it" if champion.model.calibrated else "The starter model"
+    verdict = f"Average error: {errors[0]}{' points' if task.scale else ''}. {other}: {errors[1]}."
     if won != (error < their_error):
         verdict += f" Its intervals are {'better' if won else 'worse'}."
     return Challenge(model, won, verdict, report)
@@ -104,7 +104,7 @@ def _doubt(
     ratio = (
         np.nanmedian(examples.labels / starter.estimates(examples.inputs).value) if starter else 1
     )
-    if not 1 / _FURTHEST_FROM_STARTER < ratio < _FURTHEST_FROM_STARTER:
+    if not 1 / FURTHEST_FROM_CAMERA < ratio < FURTHEST_FROM_CAMERA:
         return f"The weights are {ratio:.1f} times what the camera sees. Check kg against lb."
     return None
 

@@ -1,7 +1,7 @@
-"""Which model do some examples support? Learners compete on held-out animals, and are blended."""
+"""Fits a model to labelled examples: learners compete on held-out animals, and are blended."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +12,7 @@ from topline.errors import BadInputError, needs_extra
 from topline.estimators import intervals
 from topline.estimators.examples import Examples
 from topline.estimators.learners import FEW_ANIMALS, SETTINGS, STIFF, Design, Task, ridge
-from topline.estimators.model import Model, towards_steps
+from topline.estimators.model import Model, Shifted, towards_steps
 from topline.estimators.predictors import Member
 
 FEWEST_ANIMALS = 5
@@ -21,6 +21,11 @@ _FOR_WEIGHT, _FOR_SCORES = {"svr": 25, "forest": 50}, {"focused": 25, "forest": 
 """From how many animals on `auto` lets a learner join the ridge. Every size tells of weight, but
 few of the many curves tell of fat, so scores take the learners that pick among their traits."""
 _ANIMALS_FOR_EXTRAS = 20
+_BASELINES = "mean", "constant", *_PAPER_MODELS
+_LEAST_SLOPE, _REFUTED = 0.9, (0.42, 0.55)
+_FLAT, _FLAT_FAR_AWAY = (0.1, 0.25), (0.8, 0.95)
+"""The slopes between which the starter's line goes from the whole answer to none of it: among the
+herd, and outside it, where a pull to the mean costs more."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +92,10 @@ class Contest:
     def _finished(
         self, name: str, members: list[Member], held_out: Floats, anchor_share: float
     ) -> Model:
-        judged = np.isfinite(held_out)
+        judged, shifted = np.isfinite(held_out), None
+        if self.task.prior and name not in _BASELINES:
+            shifted = self._shifted(held_out)
+            held_out = shifted.mixed(held_out, self._line_held_out)
         errors, weights = (held_out - self._targets)[judged], self._examples.take(judged).weights
         answers, step = self._anchor(self._examples.inputs), 0.0
         if (scale := self.task.scale) and name not in ("constant", *_PAPER_MODELS):
@@ -100,10 +108,36 @@ class Contest:
             anchor=self._anchor.but(share=float(anchor_share)),
             members=members,
             step=step,
+            shifted=shifted,
             trusts_line=bool(self.task.prior and anchor_share),
             half_width=intervals.half_width(errors, weights, self.task.quantity.usual_error),
             span=np.array([answers.min(), answers.max()]),
         )
+
+    def _shifted(self, held_out: Floats) -> Shifted:
+        """Returns the starter's line, with shares that undo the regression's pull to the mean.
+
+        With k the slope of the regression's held-out answers on their labels, the share w among
+        the herd solves (1 - w) * k + w = 0.9. It fades to 0 where the labels refute the starter,
+        whose error is then over twice the regression's, unless the regression is flat.
+        """
+        judged = np.isfinite(held_out)
+        pairs = np.cov(self._targets[judged], held_out[judged])
+        slope = min(pairs[0, 1] / max(pairs[0, 0], 1e-6), 0.99)
+        errors = self._loss(held_out, judged) / max(self._loss(self._line_held_out, judged), 1e-6)
+        needed = (_LEAST_SLOPE - slope) / (1 - slope) * np.interp(errors, _REFUTED, (0, 1))
+        return _shifted_starter(self.task, self._examples).but(
+            near_share=float(max(needed, np.interp(slope, _FLAT, (1, 0)))),
+            far_share=float(np.interp(slope, _FLAT_FAR_AWAY, (1, 0))),
+        )
+
+    @cached_property
+    def _line_held_out(self) -> Floats:
+        examples, answers = self._examples, np.empty(len(self._examples))
+        for fold in examples.folds(10):
+            line = _shifted_starter(self.task, examples.take(~fold))
+            answers[fold] = line(examples.inputs.take(fold))
+        return answers
 
     @cached_property
     def _anchor(self) -> Member:
@@ -144,9 +178,33 @@ class Contest:
         return Trial(held_out, lambda: [settings[best](Design.of(task, examples))])
 
 
+def _shifted_starter(task: Task, examples: Examples) -> Shifted:
+    """Returns the starter with only its offsets fitted, one for each lane."""
+    design, beef = Design.of(task, examples), task.starter.beef if task.starter else None
+    correction = beef(examples.inputs)[0] if beef else 0
+    line = ridge(replace(design, targets=design.targets - correction), STIFF, tilt=False)
+    answers = line(examples.inputs) + correction
+    centre = float(np.median(answers))
+    spread = float(np.quantile(np.abs(answers - centre), 0.8)) / 1.28
+    return Shifted(
+        line=line,
+        beef=beef,
+        centre=centre,
+        spread=max(spread, task.quantity.usual_error / 2),
+        widest=task.starter.half_width if task.starter else None,
+    )
+
+
 def _mistyped(task: Task, examples: Examples) -> Mask:
-    """Labels far off a stiff, robust line. No learner sees them."""
+    """Labels far off a stiff, robust line. No learner sees them.
+
+    On an even herd that line is flat, so a label that the starter's slope explains is kept.
+    """
     stiffness = STIFF if task.prior and examples.head_count <= FEW_ANIMALS else 10
     design = Design.of(task, examples)
     off = np.abs(ridge(design, stiffness)(examples.inputs) - design.targets)
-    return np.asarray(off > max(4.5 * 1.48 * np.median(off), task.quantity.smallest_slip))
+    limit = max(4.5 * 1.48 * np.median(off), task.quantity.smallest_slip)
+    if task.prior:
+        shifted = _shifted_starter(task, examples)
+        off = np.minimum(off, np.abs(shifted(examples.inputs) - design.targets))
+    return np.asarray(off > limit)

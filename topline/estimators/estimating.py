@@ -23,7 +23,8 @@ class Versioned:
 
 def uncalibrated(view: View, scale: Scale | None) -> Versioned | None:
     model = starters.starter(view, scale)
-    return Versioned(model, starters.VERSION) if model else None
+    version = starters.VERSION if scale else starters.WEIGHT_VERSION
+    return Versioned(model, version) if model else None
 
 
 def estimate(rows: Sequence[Row], *models: Versioned | None) -> list[dict[str, Any]]:

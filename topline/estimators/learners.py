@@ -16,6 +16,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from topline.arrays import Floats
 from topline.estimators.examples import Examples
+from topline.estimators.model import Model
 from topline.estimators.predictors import Kernel, Layer, Line, Member, Network, Scaler, Trees
 from topline.estimators.quantities import Quantity, Scale, quantity_of
 
@@ -34,6 +35,7 @@ class Task:
     """The starter model's slope for each column, which a ridge shrinks towards."""
     extras: tuple[str, ...] = ()
     """Columns from image models, which only some passages may have."""
+    starter: Model | None = None
 
     @property
     def quantity(self) -> Quantity:
@@ -90,10 +92,11 @@ class Design:
 Fit = Callable[[Design], Member]
 
 
-def ridge(design: Design, stiffness: float, focus: float = 0) -> Member:
+def ridge(design: Design, stiffness: float, focus: float = 0, tilt: bool = True) -> Member:
     """Huber's robust line. Its overall slope and the lanes are freer than any single trait.
 
     With a `focus`, it starts from nothing, and frees the traits that best follow the label.
+    Without `tilt`, the overall slope stays the starter's.
     """
     quantity, features = design.task.quantity, design.features
     traits = features.shape[1] - design.lanes
@@ -101,7 +104,7 @@ def ridge(design: Design, stiffness: float, focus: float = 0) -> Member:
     if design.task.prior and not focus:
         for at, name in enumerate(design.task.columns):
             prior[at] = design.task.prior.get(name, 0) * design.scaler.spread[at]
-        overall = prior * quantity.slope_doubt
+        overall = prior * quantity.slope_doubt * tilt
     else:  # every size grows with weight
         overall[:traits] = design.scaler.logged[:traits] * design.targets.std() / traits
     error = quantity.usual_error / 2

@@ -30,6 +30,9 @@ class Quantity:
     def fitted(self, values: Floats) -> Floats:
         return np.log(values) if self.logged else np.asarray(values, float)
 
+    def clipped(self, fitted: Floats) -> Floats:
+        return np.asarray(np.clip(fitted, *self.fitted(np.array(self.bounds))))
+
     def natural(self, fitted: Floats) -> Floats:
         values = np.exp(np.minimum(fitted, 20)) if self.logged else fitted
         return np.asarray(np.clip(values, *self.bounds).round(self.decimals))
@@ -72,6 +75,9 @@ class Scale(StrEnum):
     def from_dairy(self, score: float) -> float:
         """A rough guide, for the starter model and default targets only."""
         return score if self is Scale.DAIRY else 5 + (score - 3) * self.per_dairy_point
+
+    def to_dairy(self, score: float) -> float:
+        return 3 + (score - self.from_dairy(3)) / self.per_dairy_point
 
 
 # In words, the highest score, the scorer's step, and points to one dairy point.

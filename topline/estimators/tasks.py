@@ -31,4 +31,4 @@ def task_for(view: View, scale: Scale | None, extras: tuple[str, ...] = ()) -> T
     assert isinstance(anchor.predictor, Line)
     slopes = anchor.gain * anchor.predictor.slopes / anchor.scaler.spread
     prior = dict(zip(anchor.scaler.columns, slopes.tolist(), strict=True))
-    return Task(scale, condition.FEATURES if scale else _SIZES, prior, extras)
+    return Task(scale, condition.FEATURES if scale else _SIZES, prior, extras, model)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import median
 
@@ -42,7 +42,7 @@ def read_labelled(
     if "path" in labels.headings:
         labelled = _measured(labels, scale, options, models, say)
     elif labels.features:
-        labelled = _tabulated(labels, scale)
+        labelled = _tabulated(labels, scale, options.view or View.TOP)
     else:
         raise BadInputError(f"{file}: it has neither a path column nor other columns of numbers")
     if (animals := labelled.examples.head_count) < FEWEST_ANIMALS:
@@ -53,7 +53,7 @@ def read_labelled(
     return labelled
 
 
-def _tabulated(labels: Labels, scale: Scale | None) -> Labelled:
+def _tabulated(labels: Labels, scale: Scale | None, view: View) -> Labelled:
     found = [(row, labels.numbers(row)) for row in labels.rows]
     whole = [(row, numbers | row.lane) for row, numbers in found if numbers]
     examples = Examples.of(
@@ -62,7 +62,12 @@ def _tabulated(labels: Labels, scale: Scale | None) -> Labelled:
         [row.cells["animal"].lower() for row, _ in whole],
     )
     left_out = [f"row {row.number}: a number is blank" for row, numbers in found if not numbers]
-    return Labelled(Task(scale, labels.features), examples, left_out=left_out)
+    task = task_for(view, scale)
+    if task and task.prior.keys() <= set(labels.features):  # the starter can read this table
+        task = replace(task, columns=labels.features)
+    else:
+        task = Task(scale, labels.features)
+    return Labelled(task, examples, left_out=left_out)
 
 
 def _measured(
