@@ -2,7 +2,7 @@
 
 import time
 from contextlib import closing
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Option, Typer
 
@@ -17,10 +17,12 @@ _PATIENCE_S = 600
 @app.command("list")
 def list_calibrations(farm: options.Farm) -> None:
     """List a farm's calibrations with their held-out accuracy, the live ones first."""
-    from topline_db.calibrations import accuracy
+    from topline_db import labels
+    from topline_db.calibrations import accuracy, verdict
 
     with on_farm(farm) as (db, owner):
         rows = db.run("calibrations.all", farm_id=owner.id).fetchall()
+        rejected = labels.rejected(db, owner.id)
     cells = [
         [
             f"{row['id']}{' live' if row['live'] else ''}",
@@ -28,13 +30,24 @@ def list_calibrations(farm: options.Farm) -> None:
             row["model_name"],
             row["animals"],
             accuracy(row),
-            row["verdict"],
+            verdict(row),
             "; ".join(row["report"]["mistyped"][:5]),
         ]
         for row in rows
     ]
     headings = ["Number", "Of", "Model", "Animals", "Held out", "Verdict", "Left out as mistyped"]
     output.table(headings, cells, "None yet: it takes 5 animals with a label and a passage.")
+    show_rejected(rejected)
+
+
+def show_rejected(batches: list[dict[str, Any]]) -> None:
+    for batch in batches:
+        count, first = batch["count"], batch["labels"][:3]
+        what = f"{count} {'score' if batch['scale'] else 'weight'}{'s' * (count > 1)}"
+        which = "; ".join(f"{each['key']} on {each['day']}" for each in first)
+        which += "; ..." * (count > len(first))
+        source = f"of import {batch['import_id']} ({output.plain(which)})"
+        print(f"Rejected, and left out of trends and lists: {what} {source}. {batch['reason']}")
 
 
 @app.command()

@@ -8,7 +8,7 @@ from typer import Argument, Option, Typer, confirm, prompt
 
 from topline.errors import BadInputError
 from topline_cli import options, output
-from topline_cli.calibrations import wait_for_calibration
+from topline_cli.calibrations import show_rejected, wait_for_calibration
 from topline_cli.connection import on_farm
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def import_file(
     wait: Wait = False,
 ) -> None:
     """Import weighings, condition scores and animal records. Importing again changes nothing."""
-    from topline_db import imports
+    from topline_db import imports, labels
 
     asking = sys.stdin.isatty() and not yes
     shown = _preview(file, farm, {"unit": unit, "date_order": date_order, "day": date}, asking)
@@ -51,9 +51,12 @@ def import_file(
     elif not preview and (not asking or confirm("Import it?")):
         with on_farm(farm) as (db, owner):
             number, asked = imports.apply(db, owner, file.name, shown)
+            rejected = labels.rejected(db, owner.id)
         print(f"Imported as number {number}. Calibration follows by itself.", flush=True)
         if wait:
             wait_for_calibration(farm, asked)
+        else:
+            show_rejected([batch for batch in rejected if batch["import_id"] == number])
 
 
 @history.command("list")

@@ -7,6 +7,7 @@ from topline.estimators.quantities import Scale
 from topline.records.herd import Animal, Batch, Herd
 from topline.records.record import Event, Record
 from topline.records.scores import outliers
+from topline_db import labels
 from topline_db.database import Transaction, as_json
 
 
@@ -40,6 +41,7 @@ def rebuild(db: Transaction, farm_id: int) -> int:
         ("put_labels", [label for animal in animals for label in _labels(animal)]),
     ):
         db.run(f"animals.{query}", farm_id=farm_id, rows=as_json(rows))
+    labels.review(db, farm_id)  # in this transaction, so that no list ever shows a wrong weight
     db.run("calibrations.recheck_lanes", farm_id=farm_id)
     return review(db, farm_id)
 
@@ -76,8 +78,10 @@ def _labels(animal: Animal) -> list[dict[str, Any]]:
         for scale in Scale
         for day in outliers({d: v for (d, of), v in values.items() if of is scale}, scale)
     }
+    oldest_first = sorted(animal.labels.items(), key=lambda each: each[1][0])
+    imports = {(day, scale): number for (day, scale, _), (number, _) in oldest_first}
     return [
         {"animal": animal.key, "day": day, "scale": scale, "value": value}
-        | {"outlier": (day, scale) in wild}
+        | {"outlier": (day, scale) in wild, "import_id": imports[day, scale]}
         for (day, scale), value in values.items()
     ]

@@ -3,6 +3,7 @@
 from typing import Any
 
 from topline.errors import BadInputError
+from topline.estimators.quantities import Scale
 from topline_db import estimates
 from topline_db.database import Transaction
 from topline_db.farms import Farm
@@ -34,12 +35,25 @@ def accuracy(row: dict[str, Any]) -> str:
     return f"{figures['mape']:.1f}% off (one weight for all: {guess['mape']:.1f}%)"
 
 
+def verdict(row: dict[str, Any]) -> str:
+    if row["usable"]:
+        return str(row["verdict"])
+    return (
+        f"Not in use: it scores on {Scale(row['scale']).in_words}, which is not the farm's scale."
+    )
+
+
 def _find(db: Transaction, farm: Farm, number: int) -> dict[str, Any]:
     db.run("calibrations.lock", farm_id=farm.id)
     row = db.run("calibrations.find", id=number, farm_id=farm.id).fetchone()
     if row is None:
         raise BadInputError(
             f"{farm.name} has no calibration {number}; see topline calibration list"
+        )
+    if row["scale"] not in (None, farm.targets.scale):
+        raise BadInputError(
+            f"calibration {number} scores on {Scale(row['scale']).in_words}, and {farm.name} on "
+            f"{farm.targets.scale.in_words}; change the scale back to use it"
         )
     return row
 

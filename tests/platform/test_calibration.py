@@ -12,6 +12,7 @@ from tests.support.scenes import UNSEEN, cow
 from topline.inference.repository import SHIPPED
 from topline.simulator.sides import any_side
 from topline.simulator.stories import stories
+from topline_db.calibrating import calibrate
 
 STORY = replace(stories(12)[1], name="Hill")
 HILL = "--farm", "Hill"
@@ -93,6 +94,75 @@ def test_a_rollback_holds_and_undoing_unlearns(hill):
     assert not hill.sql("SELECT FROM topline.scale_checks UNION ALL SELECT FROM herd.weighings")
 
 
+def rejected(platform):
+    query = "SELECT animal, rejected FROM herd.weighings WHERE rejected IS NOT NULL"
+    return {row["animal"]: row["rejected"] for row in platform.sql(query)}
+
+
+def calibrate_now(platform):
+    """Does what the worker would, without waiting for it to be woken."""
+    (farm,) = platform.sql("SELECT id FROM topline.farms WHERE name = 'Hill'")
+    with platform.services() as services:
+        calibrate(services.database, farm["id"])
+
+
+def undo_all(platform):
+    for row in platform.sql("SELECT id FROM topline.imports WHERE undone_at IS NULL"):
+        platform.run("imports", "undo", row["id"], *HILL)
+    calibrate_now(platform)
+
+
+def test_pounds_read_as_kilograms_reach_no_trend_and_spoil_no_later_fit(hill):
+    with hill.paused("calibrate"):
+        few = "\n".join(scale_file(20, 2.2).splitlines()[:3])  # nine days from any pass
+        assert "look like pounds" in imported(hill, few).stdout
+        imported(hill, scale_file(29, 2.2))
+        assert len(hill.sql("SELECT FROM herd.weighings WHERE rejected IS NOT NULL")) == 14
+    hill.settle()
+    heaviest = hill.sql("SELECT max(weight_kg) FROM herd.daily_trends WHERE farm = 'Hill'")
+    assert heaviest[0]["max"] < 1.1 * max(hill.uncalibrated)
+    assert (
+        "kg against lb"
+        in hill.sql("SELECT verdict FROM herd.calibrations ORDER BY created_at")[-1]["verdict"]
+    )
+    imported(hill, scale_file(10, 1))
+    calibrate_now(hill)
+    assert hill.sql("SELECT animals, mape < 8 AS good FROM herd.calibrations WHERE live") == [
+        {"animals": 12, "good": True}
+    ]
+    imported(hill, scale_file(29, 1))
+    assert rejected(hill).keys() == {STORY.eid(0), STORY.eid(1)}
+    undo_all(hill)
+
+
+def test_a_fit_of_the_old_format_is_fitted_again_and_a_change_of_scale_sets_it_aside(hill):
+    def live():
+        return hill.sql("SELECT calibration_id, verdict FROM herd.calibrations WHERE live")
+
+    def scores():
+        return {(row["bcs_scale"], row["bcs_calibrated"]) for row in rows(hill) if row["bcs"]}
+
+    day = STORY.today - timedelta(10)
+    even = [f"{STORY.eid(n)},{day},{2.5 + n % 2 / 4}" for n in range(12)]
+    imported(hill, "\n".join(["EID,Date,BCS", *even]))
+    calibrate_now(hill)
+    (old,) = live()
+    hill.sql("""
+        UPDATE topline.calibrations SET created_at = now(),
+            model = (model::jsonb - 'shifted' - 'beef' || '{"format": 1}')::text WHERE live""")
+    calibrate_now(hill)
+    (new,) = live()
+    assert f"Calibration {old['calibration_id']}, fitted again" in new["verdict"]
+    hill.run("farm", "set", "Hill", "scale=us_beef")
+    calibrate_now(hill)
+    assert (live(), scores()) == ([], {("us_beef", False)})
+    assert " live" not in hill.run("calibration", "list", *HILL).stdout
+    hill.run("farm", "set", "Hill", "scale=dairy")
+    calibrate_now(hill)
+    assert (live(), scores()) == ([new], {("dairy", True)})
+    undo_all(hill)
+
+
 def test_a_new_segmenter_needs_its_own_calibration_which_reprocessing_gives(hill, tmp_path):
     imported(hill, scale_file(29, 1.15), "--wait")
     shutil.copytree(SHIPPED / "laed", tmp_path / "models/laed_tuned")
@@ -172,3 +242,14 @@ def test_measuring_goes_on_while_a_calibration_waits(hill):
         assert hill.sql(waiting)
         assert clip.id in {row["passage_id"] for row in rows(hill, "Dale")}
     hill.settle()
+
+
+def test_a_weight_is_judged_when_passes_come_long_after_it_and_when_they_are_corrected(hill):
+    eid, clip = "999000000000555", STORY.clip(0, 7)
+    imported(hill, f"EID,Date,Weight kg\n{eid},{STORY.today - timedelta(14)},200")
+    hill.settle()
+    assert not rejected(hill)
+    hill.deliver(replace(clip, eid=eid))
+    eventually(lambda: eid in rejected(hill))
+    hill.run("passage", "exclude", clip.id)
+    eventually(lambda: not rejected(hill))

@@ -11,7 +11,7 @@ from topline.records.record import Answers, QuestionError
 from topline.reports.accuracy import against_actual
 from topline_api.access import Form, Manager, Upload, Viewer
 from topline_api.rendering import Local, go, page
-from topline_db import calibrations, imports
+from topline_db import calibrations, imports, labels
 
 router = APIRouter(prefix="/farms/{farm_id}")
 Number = Annotated[int, Path(ge=0, lt=2**31)]
@@ -24,16 +24,16 @@ def calibration(visit: Viewer) -> Response:
         fits = db.run("calibrations.all", **which).fetchall()
         files = db.run("imports.all", **which).fetchall()
         weigh_next = db.run("calibrations.weigh_next", **which).fetchall()
+        rejected = labels.rejected(db, visit.farm.id)
         working = any(row["id"] == visit.farm.id for row in db.run("calibrations.due"))
     for fit in fits:
-        fit["accuracy"] = calibrations.accuracy(fit)
+        fit["accuracy"], fit["verdict"] = calibrations.accuracy(fit), calibrations.verdict(fit)
         if fit["live"]:
             factor, unit = (1, "points") if fit["scale"] else (local.per_kg, local.unit)
             actual, estimated = factor * np.transpose(fit["report"]["points"])
             fit["chart"] = against_actual(actual, estimated, unit)
-    return page(
-        visit, "calibration", fits=fits, files=files, weigh_next=weigh_next, working=working
-    )
+    lists = {"fits": fits, "files": files, "weigh_next": weigh_next, "rejected": rejected}
+    return page(visit, "calibration", 200, **lists, working=working)
 
 
 @router.post("/imports")

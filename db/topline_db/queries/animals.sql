@@ -52,8 +52,10 @@ WITH given AS (SELECT * FROM jsonb_populate_recordset(NULL::topline.labels, %(ro
         SELECT FROM given g WHERE (g.animal, g.day, g.value) = (c.animal, c.day, c.scale_kg)
     )
 )
-INSERT INTO topline.labels SELECT %(farm_id)s, animal, day, scale, value, outlier FROM given
-ON CONFLICT (farm_id, animal, day, scale) DO UPDATE SET value = excluded.value, outlier = excluded.outlier;
+INSERT INTO topline.labels (farm_id, animal, day, scale, value, outlier, import_id)
+SELECT %(farm_id)s, animal, day, scale, value, outlier, import_id FROM given
+ON CONFLICT (farm_id, animal, day, scale) DO UPDATE
+SET (value, outlier, import_id) = (excluded.value, excluded.outlier, excluded.import_id);
 
 -- name: outdate
 INSERT INTO topline.stale SELECT farm_id, key, %(day)s FROM topline.animals

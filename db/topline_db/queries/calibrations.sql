@@ -16,7 +16,7 @@ WHERE farm_id = %(farm_id)s AND scale IS NOT DISTINCT FROM %(scale)s AND NOT out
 -- name: matches
 -- Each label's nearest passages. A passage serves the one label that it is nearest to.
 WITH pairs AS (
-    SELECT DISTINCT ON (p.id) p.id, p.lane_id, p.captured_at, l.animal, l.day, l.value,
+    SELECT DISTINCT ON (p.id) p.id, p.lane_id, p.captured_at, l.animal, l.day, l.value, l.rejected,
         abs(p.farm_day - l.day) AS days_off
     FROM topline.labels l
     JOIN topline.tags t USING (farm_id, animal)
@@ -38,14 +38,14 @@ WITH pairs AS (
     SELECT *, row_number() OVER (PARTITION BY animal, day, lane_id ORDER BY days_off, captured_at, id) AS rank
     FROM pairs
 )
-SELECT id, lane_id, animal, day, value, rank FROM ranked WHERE rank <= 4
+SELECT id, lane_id, animal, day, value, rejected, rank FROM ranked WHERE rank <= 4
 ORDER BY rank, day DESC, md5(animal), lane_id;
 
 -- name: spare_clips
 UPDATE topline.passages SET labelled = true WHERE id = ANY (%(ids)s) AND NOT labelled AND stored_bytes > 0;
 
 -- name: of_basis
-SELECT id, created_at, digest, live, CASE WHEN live THEN taught END AS taught
+SELECT id, created_at, digest, live, replaced, CASE WHEN live THEN taught END AS taught
 FROM topline.calibrations
 WHERE (farm_id, view, segmenter_version, traits_version)
         = (%(farm_id)s, %(view)s, %(segmenter_version)s, %(traits_version)s)
@@ -78,12 +78,15 @@ WHERE id = %(id)s;
 INSERT INTO topline.activations (farm_id, words) VALUES (%(farm_id)s, %(words)s);
 
 -- name: find
-SELECT id, live, replaced FROM topline.calibrations WHERE id = %(id)s AND farm_id = %(farm_id)s;
+SELECT id, scale, live, replaced FROM topline.calibrations WHERE id = %(id)s AND farm_id = %(farm_id)s;
 
 -- name: all
-SELECT id, scale, view, segmenter_version, traits_version, model_name, animals, report, verdict, live,
-    created_at
-FROM topline.calibrations WHERE farm_id = %(farm_id)s ORDER BY live DESC, id DESC LIMIT 20;
+-- A fit on another scale than the farm's is not live, though it will be again if the scale changes back.
+SELECT c.id, scale, view, segmenter_version, traits_version, model_name, animals, report, verdict,
+    c.live AND usable AS live, usable, c.created_at
+FROM topline.calibrations c JOIN topline.farms f ON f.id = c.farm_id,
+LATERAL (SELECT scale IS NULL OR scale = coalesce(f.targets ->> 'scale', 'dairy') AS usable) derived
+WHERE farm_id = %(farm_id)s ORDER BY c.live AND usable DESC, c.id DESC LIMIT 20;
 
 -- name: add_checks
 INSERT INTO topline.scale_checks (farm_id, animal, day, lane_id, calibration_id, scale_kg, camera_kg)
