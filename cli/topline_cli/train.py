@@ -39,6 +39,8 @@ def regression(
     basis = {"view": labelled.view, "segmenter_version": labelled.segmenter_version}
     Folder(out).save(Trained.model_validate(basis | {"model": fitted}))
     print(f"Saved {fitted.name} in {output.plain(out)}, with a report.")
+    if fitted.note:
+        print(fitted.note)
 
 
 @app.command()

@@ -37,7 +37,7 @@ def accuracy(row: dict[str, Any]) -> str:
 
 def verdict(row: dict[str, Any]) -> str:
     if row["usable"]:
-        return str(row["verdict"])
+        return f"{row['verdict']} {row['report'].get('note') or ''}".strip()
     return (
         f"Not in use: it scores on {Scale(row['scale']).in_words}, which is not the farm's scale."
     )

@@ -67,6 +67,7 @@ def challenge(
         "points": np.c_[ours.actual, ours.value][fair].tolist(),
     }
     model = contest.model(name)
+    report["note"] = model.note
     if doubt := _doubt(task, examples, figures, starter):
         return Challenge(model, False, doubt, report)
     if champion is None:

@@ -102,7 +102,7 @@ class Contest:
             drawn = np.abs(towards_steps(held_out, scale.step) - self._targets)[judged]
             step = scale.step if weights @ drawn < 0.98 * weights @ np.abs(errors) else 0.0
         return Model(
-            name=name,
+            name=f"starter, {name}" if shifted and shifted.near_share > 0.1 else name,
             scale=self.task.scale,
             calibrated=True,
             anchor=self._anchor.but(share=float(anchor_share)),

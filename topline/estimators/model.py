@@ -163,6 +163,17 @@ class Model(Plain, frozen=True):
     def columns(self) -> set[str]:
         return {name for each in (self.anchor, *self.members) for name in each.scaler.columns}
 
+    @property
+    def note(self) -> str | None:
+        """Explains why one value for all may show a lower error on the labelled animals."""
+        if not (self.shifted and self.shifted.near_share > 0.8):
+            return None
+        unlike = "thin and fat" if self.scale else "lighter and heavier"
+        return (
+            "The labels tell little but their average, so the starter model was shifted to it. "
+            f"That keeps {unlike} animals from reading as average ones."
+        )
+
     def estimate(self, row: Row) -> Estimate | None:
         return self.estimates(Inputs.of([row]))[0]
 
