@@ -69,6 +69,45 @@ def test_many_passes_keep_the_camera_s_own_error_and_a_scale_removes_much_of_it(
     assert after.value == pytest.approx(402, abs=3)
 
 
+def on_lane(lane, days, kg, share):
+    return [Reading(day(at), kg, kg * (1 + share), "top", lane=lane) for at in days]
+
+
+def test_many_passes_on_a_new_lane_do_not_narrow_its_interval():
+    weight = standing(on_lane("new", range(40), 432, 0.11)).weight
+    assert weight.high / weight.value > 1.1
+
+
+@pytest.mark.parametrize("gap", [0, 10, 120])
+def test_a_new_lane_s_error_is_neither_a_gain_nor_a_loss(gap):
+    old = on_lane("old", range(30), 400, 0.05)
+    for kg in (365, 438):
+        animal = standing(old + on_lane("new", range(30 + gap, 50 + gap), kg, 0.11))
+        assert all(each.low < 400 < each.high for each in animal.weights.values())
+        assert max(each.falling for each in animal.weights.values()) < 0.5
+
+
+def test_passes_on_two_lanes_by_turns_keep_to_the_surer_one():
+    mixed = on_lane("old", range(0, 40, 2), 400, 0.05) + on_lane("new", range(1, 40, 2), 436, 0.11)
+    weight, alone = standing(mixed).weight, standing(mixed[:20]).weight
+    assert weight.value == pytest.approx(400, abs=6)
+    assert weight.high - weight.low == pytest.approx(alone.high - alone.low, rel=0.15)
+
+
+def test_a_trend_widens_when_its_passes_do_and_one_vague_pass_counts_for_little():
+    sure = on_lane(1, range(30), 400, 0.05)
+    assert standing(sure + on_lane(1, [30], 425, 0.15)).weight.value < 401
+    widening = [on_lane(1, [30 + at], 400, 0.05 + at / 1000)[0] for at in range(100)]
+    weight = standing(sure + widening).weight
+    assert weight.high / weight.value > 1.1
+
+
+@pytest.mark.parametrize(("value", "low"), [(4.95, 4.5), (5, 4.9)])
+def test_a_score_at_the_end_of_its_scale_is_not_a_narrow_one(value, low):
+    score = standing(scores=[Reading(day(at), value, 5, "top", low=low) for at in range(30)]).score
+    assert score.low < 4.7
+
+
 def test_a_scorer_is_not_as_sure_as_a_scale():
     score = standing(scores=[*passes([3.25] * 30, 0.35), Reading(day(29), 2.75)]).scores[day(29)]
     assert 2.85 < score.value < 3.1

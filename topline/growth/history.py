@@ -1,8 +1,7 @@
-"""What is known of an animal on each day? Its passes and weighings, turned into daily trends."""
+"""Turns an animal's passes, weighings and scores into its trend as it stood on each day."""
 
-import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from statistics import median
@@ -13,6 +12,7 @@ import numpy as np
 from topline.estimators.model import Z_90
 from topline.estimators.quantities import Quantity, Scale, quantity_of
 from topline.growth import trend
+from topline.growth.camera_errors import camera_errors
 
 _FEWEST_DAYS, _VAGUEST_GAIN = 10, 0.004
 """Of the weight, by the day. A gain with a wider margin says nothing, and is withheld."""
@@ -26,6 +26,10 @@ class Reading(NamedTuple):
     high: float | None = None
     view: str | None = None
     calibrated: bool = True
+    low: float | None = None
+    lane: Hashable = None
+    setup: Hashable = None
+    """Differs where the lane's passes were corrected, or estimated, in another way."""
 
 
 @dataclass
@@ -56,7 +60,7 @@ Trends = dict[date, Trend]
 
 
 def trends(herd: Sequence[History], scale: Scale | None) -> list[Trends]:
-    """Of weight, or with a `scale` of condition."""
+    """Return each animal's daily trend of weight, or of condition on `scale`."""
     quantity = quantity_of(scale)
     dynamics = trend.CONDITION.times(scale.per_dairy_point) if scale else trend.WEIGHT
     usable = [_comparable(each.scores if scale else each.weights) for each in herd]
@@ -83,11 +87,16 @@ def _series(
     days = np.array([each.day.toordinal() for each in readings])
     values = quantity.fitted(np.array([each.value for each in readings]))
     by_camera = np.array([each.view is not None for each in readings])
-    highs = quantity.fitted(np.array([each.high or each.value for each in readings]))
-    error = float(np.median((highs - values)[by_camera][-10:])) / Z_90 if by_camera.any() else 0
-    own_error = math.sqrt(max(error**2 - dynamics.noise**2, 0.6 * error**2))
+    ends = [(each.low or each.value, each.high or each.value) for each in readings]
+    # An end that was clipped at the scale's bound is nearer than the error is small.
+    sd = np.abs(quantity.fitted(np.array(ends)) - values[:, None]).max(axis=1) / Z_90
+    at_bound = np.isin([each.value for each in readings], quantity.bounds)
+    sd = np.maximum(sd, at_bound * quantity.usual_error)
+    shared = np.maximum(sd**2 - dynamics.noise**2, 0.6 * sd**2)
+    sources = [(each.lane, each.setup) if each.view else None for each in readings]
+    errors = camera_errors(days.tolist(), shared.tolist(), sources, dynamics.noise / 2)
     calved = np.searchsorted([day.toordinal() for day in sorted(calvings)], days)
-    return trend.Series(days, values, by_camera, own_error, np.diff(calved, prepend=calved[0]) > 0)
+    return trend.Series(days, values, by_camera, errors, np.diff(calved, prepend=calved[0]) > 0)
 
 
 def _by_day(readings: list[Reading], track: trend.Track, quantity: Quantity) -> Trends:
