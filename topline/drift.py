@@ -1,4 +1,4 @@
-"""Has a lane changed? Its latest passages against its first, on what growth does not touch."""
+"""Finds what is wrong with a lane, from its latest passages and how they differ from its first."""
 
 import math
 from collections import Counter
@@ -16,6 +16,9 @@ WINDOW = 40
 _FEWEST = 15
 _HEIGHT_M, _TILT_DEGREES, _COVERAGE, _REFUSALS, _UNFAMILIAR = 0.025, 1.5, 0.05, 0.25, 0.4
 _STANDARD_ERRORS = 4
+_HIDDEN, _FEWEST_HIDDEN, _ONE_REASON, _FEWEST_REFUSED = 0.3, 5, 0.5, 8
+_MENDED_AFTER = 10
+"""A lane is no longer reported for a reason that this many passages in a row have not had."""
 
 
 class Drift(StrEnum):
@@ -23,6 +26,9 @@ class Drift(StrEnum):
     LENS_DIRTY = "lens_dirty"
     REFUSALS_RISING = "refusals_rising"
     UNFAMILIAR_ANIMALS = "unfamiliar_animals"
+    OBSTACLE = "obstacle"
+    MOSTLY_REFUSED = "mostly_refused"
+    FLOOR_OR_LENS_CHANGED = "floor_or_lens_changed"
     SCALE_BIAS = "scale_bias"
 
 
@@ -37,6 +43,7 @@ class Reading:
     refusal: str | None = None
     familiar: bool | None = None
     height_was_given: bool = False
+    refusal_message: str | None = None
 
 
 def lane_readings(measurement: Measurement) -> dict[str, float | None]:
@@ -51,11 +58,18 @@ def lane_readings(measurement: Measurement) -> dict[str, float | None]:
 
 def find_drift(baseline: Sequence[Reading], latest: Sequence[Reading]) -> dict[Drift, str]:
     """What has drifted, with what to do about it. `latest` has none of the baseline's passages."""
+    recent = [*baseline, *latest][-WINDOW:]
+    # Each of these says more than those after it, so only the first is reported.
+    refusals = {
+        Drift.OBSTACLE: _obstacle(recent),
+        Drift.REFUSALS_RISING: _refusals_rising(baseline, latest),
+        Drift.MOSTLY_REFUSED: _mostly_refused(recent),
+    }
     found = {
         Drift.CAMERA_MOVED: _camera_moved(baseline, latest),
         Drift.LENS_DIRTY: _lens_dirty(baseline, latest),
-        Drift.REFUSALS_RISING: _refusals_rising(baseline, latest),
-        Drift.UNFAMILIAR_ANIMALS: _unfamiliar([*baseline, *latest][-WINDOW:]),
+        **dict([each for each in refusals.items() if each[1]][:1]),
+        Drift.UNFAMILIAR_ANIMALS: _unfamiliar(recent),
     }
     return {kind: advice for kind, advice in found.items() if advice}
 
@@ -88,11 +102,13 @@ def _camera_moved(baseline: Sequence[Reading], latest: Sequence[Reading]) -> str
         moves.append(f"has tilted {tilt:.0f} degrees")
     if not moves:
         return None
-    weights = "Weights allow for it."
-    if latest[-1].height_was_given and abs(rise_m) > _HEIGHT_M:
-        weights = "WEIGHTS ARE WRONG until its measured height is corrected or removed."
+    mend = "Weights allow for a tilt. Tighten the mount"
+    if abs(rise_m) > _HEIGHT_M:
+        mend = "Tighten the mount or scrape the floor"
+        if latest[-1].height_was_given:
+            mend = "Scrape the floor, or measure the height again and correct camera_height_m"
     return (
-        f"The camera {' and '.join(moves)}. {weights} Tighten the mount and scrape the floor; "
+        f"The camera {' and '.join(moves)}. {mend}; "
         "if the change is meant, run topline lane accept."
     )
 
@@ -116,8 +132,38 @@ def _refusals_rising(baseline: Sequence[Reading], latest: Sequence[Reading]) -> 
     if now - before < max(_REFUSALS, 3.5 * error):
         return None
     ((commonest, _),) = Counter(each.refusal for each in latest if each.refusal).most_common(1)
-    why = Reason(commonest).in_words()
+    why = _usual_message(latest, commonest)
     return f"{now:.0%} of passages are refused, up from {before:.0%}. Mostly: {why}."
+
+
+def _obstacle(readings: Sequence[Reading]) -> str | None:
+    count = _lasting_refusals(readings)[Reason.HIDDEN]
+    if count < max(_FEWEST_HIDDEN, _HIDDEN * len(readings)):
+        return None
+    return (
+        f"Something fixed is in the way in {count} of the last {len(readings)} passes: "
+        f"{_usual_message(readings, Reason.HIDDEN)}."
+    )
+
+
+def _mostly_refused(readings: Sequence[Reading]) -> str | None:
+    for reason, count in _lasting_refusals(readings).most_common(1):
+        if count >= max(_FEWEST_REFUSED, _ONE_REASON * len(readings)):
+            why = _usual_message(readings, reason)
+            return f"{count} of the last {len(readings)} passes were refused: {why}."
+    return None
+
+
+def _lasting_refusals(readings: Sequence[Reading]) -> Counter[str]:
+    """Count the refusals by reason, leaving out the reasons that have stopped."""
+    lasting = {each.refusal for each in readings[-_MENDED_AFTER:]}
+    return Counter(each.refusal for each in readings if each.refusal and each.refusal in lasting)
+
+
+def _usual_message(readings: Sequence[Reading], reason: str) -> str:
+    """Return the commonest message with this reason, or the latest of those equally common."""
+    said = Counter(each.refusal_message for each in reversed(readings) if each.refusal == reason)
+    return said.most_common(1)[0][0] or Reason(reason).in_words()
 
 
 def _unfamiliar(readings: Sequence[Reading]) -> str | None:

@@ -37,7 +37,7 @@ def test_growth_is_not_drift(lane):
         (
             [replace(USUAL, camera_height_m=2.95, height_was_given=True)] * 2,
             Drift.CAMERA_MOVED,
-            "5 cm nearer the floor. WEIGHTS ARE WRONG",
+            "5 cm nearer the floor. .*correct camera_height_m",
         ),
     ],
 )
@@ -45,6 +45,28 @@ def test_the_words_say_what_to_do(latest, kind, words):
     found = find_drift([USUAL] * WINDOW, latest * (WINDOW // 2))
     assert list(found) == [kind]
     assert re.search(words, found[kind])
+
+
+@pytest.mark.parametrize("earlier", [[], [USUAL] * WINDOW])
+def test_a_fixed_obstacle_is_named_with_or_without_a_baseline_until_it_has_gone(earlier):
+    def found(*latest):
+        readings = [*earlier, *latest]
+        return find_drift(readings[:WINDOW], readings[WINDOW:][-WINDOW:])
+
+    pipe = replace(REFUSED, refusal="hidden", refusal_message="a pipe hides the left flank")
+    bird = replace(pipe, refusal_message="something small hides the pins")
+    assert found(bird, *[USUAL] * 8, bird) == {}
+    blocked = *[pipe, USUAL, pipe] * 7, bird
+    assert list(found(*blocked)) == [Drift.OBSTACLE]
+    assert "a pipe hides the left flank" in found(*blocked)[Drift.OBSTACLE]
+    assert Drift.OBSTACLE not in found(*blocked, *[USUAL] * 10)
+
+
+def test_a_lane_that_is_refused_from_its_first_day_is_told_why():
+    for baseline, latest in (([REFUSED] * 8, []), ([REFUSED] * WINDOW, [REFUSED] * WINDOW)):
+        found = find_drift(baseline, latest)
+        assert list(found) == [Drift.MOSTLY_REFUSED]
+        assert "mount the camera higher" in found[Drift.MOSTLY_REFUSED]
 
 
 def test_a_few_odd_passages_are_not_drift():
