@@ -13,6 +13,7 @@ app = Typer(help="List lanes with their drift, and accept a change.")
 @app.command("list")
 def list_lanes() -> None:
     """List the lanes, with what has drifted and what to do."""
+    from topline.growth.corrections import in_words
     from topline_db import lanes
 
     with transaction() as db:
@@ -22,21 +23,34 @@ def list_lanes() -> None:
             lane.farm,
             lane.name,
             "never" if lane.quiet_s is None else f"{output.span(lane.quiet_s)} ago",
+            in_words(lane.correction.shift) or "nothing",
             " ".join(lane.drift.values()) or "none",
         ]
         for lane in reports
     ]
     if rows:
-        output.table(["Farm", "Lane", "Last passage", "Drift"], rows)
+        output.table(["Farm", "Lane", "Last passage", "Corrected for", "Drift"], rows)
     else:
         print("No lanes yet; each appears with its first clip.")
 
 
 @app.command()
-def accept(name: str, farm: Annotated[str, Option(metavar="NAME")]) -> None:
-    """Take the lane as it is now for its baseline, after moving its camera on purpose."""
+def accept(
+    name: str,
+    farm: Annotated[str, Option(metavar="NAME")],
+    was_wrong: Annotated[
+        bool, Option("--was-wrong", help="It reads true now: correct its earlier passages instead.")
+    ] = False,
+) -> None:
+    """Take the lane as it is now for its baseline, after changing it on purpose."""
+    from topline.growth.corrections import in_words
     from topline_db import farms, lanes
 
     with transaction() as db:
-        lanes.accept(db, farms.named(db, farm), name)
+        correction = lanes.accept(db, farms.named(db, farm), name, was_wrong)
     print(f"The next passages on {output.plain(name)} are its baseline.")
+    if shift := in_words(correction.shift):
+        why = ", to agree with the passages that have scale weights" * was_wrong
+        print(f"Weights are still corrected for animals that read {shift}{why}.")
+    if correction.withheld or correction.unchecked_m:
+        print("Its weights are still in doubt; see topline lane list.")

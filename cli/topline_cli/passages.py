@@ -23,13 +23,15 @@ def list_passages(
     farm: str | None = None,
     outcome: Literal["measured", "refused", "held", "set_aside"] | None = None,
     limit: Annotated[int, Option(min=1, max=100_000)] = 20,
+    doubted: Annotated[bool, Option("--doubted", help="Only those that await review.")] = False,
 ) -> None:
     """List the latest passages with their outcomes."""
     from topline_db import farms
 
     with transaction() as db:
         name = farms.named(db, farm).name if farm else None
-        rows = db.run("passages.recent", farm=name, outcome=outcome, limit=limit).fetchall()
+        which = {"farm": name, "outcome": outcome, "doubted": doubted, "limit": limit}
+        rows = db.run("passages.recent", **which).fetchall()
     for row in rows:
         row["captured_at"] = row["captured_at"] and f"{row['captured_at']:%Y-%m-%d %H:%M %Z}"
     columns = ["id", "farm", "lane", "eid", "captured_at", "outcome", "weight_kg", "reason"]
@@ -118,6 +120,16 @@ def correct(
     with transaction() as db:
         passages.correct(db, farms.named(db, _passage(db, passage_id).farm), passage_id, animal)
     print(f"{passage_id} is corrected.")
+
+
+@app.command()
+def confirm(passage_id: Id, undo: Annotated[bool, Option("--undo")] = False) -> None:
+    """Say that a passage is of its tag's animal, though its skeleton does not match."""
+    from topline_db import farms, passages
+
+    with transaction() as db:
+        passages.confirm(db, farms.named(db, _passage(db, passage_id).farm), passage_id, not undo)
+    print(f"{passage_id} is {'no longer ' if undo else ''}confirmed.")
 
 
 @app.command()

@@ -1,4 +1,4 @@
-"""Which models estimate a farm's passages, and how are the results kept? Appended, and shown."""
+"""Estimates a farm's passages with its live models, and keeps the results and a log of them."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -10,10 +10,14 @@ from topline.estimators.estimating import Versioned, estimate, uncalibrated
 from topline.estimators.examples import LANE, Row
 from topline.estimators.model import Model
 from topline.estimators.quantities import Scale
+from topline.growth.corrections import Correction
 from topline.views import View
 from topline_db.database import Transaction, as_json
 
 _BATCH = 2000
+_WITHHELD = dict.fromkeys(
+    ["weight_kg", "weight_low_kg", "weight_high_kg", "bcs", "bcs_low", "bcs_high"]
+)
 
 
 @dataclass(frozen=True)
@@ -53,12 +57,13 @@ def live(db: Transaction, basis: Basis, scale: Scale) -> tuple[Versioned | None,
 
 
 def inputs(db: Transaction, ids: Sequence[str], extras: list[str] | None = None) -> list[Row]:
-    """In order. `extras` names the image features that are wanted, if not all."""
+    """Return the passages' corrected traits and features, in order. `extras` names the features."""
     found = {}
     for row in db.run("estimates.inputs", ids=list(ids), extras=extras):
         vectors = (np.frombuffer(vector, "<f2") for vector in row["vectors"] or [])
         features = dict(zip(row["names"] or [], vectors, strict=True))
-        found[row["id"]] = row["traits"] | features | {f"{LANE}{row['lane_id']}": 1}
+        traits = Correction.of(row["correction"]).traits(row["traits"])
+        found[row["id"]] = traits | features | {f"{LANE}{row['lane_id']}": 1}
     return [found[each] for each in ids]
 
 
@@ -66,9 +71,19 @@ def put(db: Transaction, ids: Sequence[str], models: Sequence[Versioned | None])
     wanted = [name for each in models if each for name in each.model.columns]
     for start in range(0, len(ids), _BATCH):
         batch = list(ids[start : start + _BATCH])
-        results = estimate(inputs(db, batch, wanted), *models)
-        rows = [{"id": each} | result for each, result in zip(batch, results, strict=True)]
+        states = {row["id"]: row for row in db.run("estimates.lock", ids=batch)}
+        results, rows = estimate(inputs(db, batch, wanted), *models), []
+        for each, result in zip(batch, results, strict=True):
+            row = {"id": each} | Correction.of(states[each]["correction"]).widen(result)
+            withheld = _WITHHELD | {"doubted_kg": row["weight_kg"]} if states[each]["doubt"] else {}
+            rows.append(row | withheld)
         db.run("estimates.put", ids=batch, rows=as_json(rows))
+
+
+def redo(db: Transaction, ids: Sequence[str], scale: Scale) -> None:
+    """Estimate these passages again, after their corrections or doubts have changed."""
+    for row in db.run("estimates.bases_of", ids=list(ids)).fetchall() if ids else ():
+        put(db, row.pop("ids"), live(db, Basis(**row), scale))
 
 
 def bring_up_to_date(db: Transaction, farm_id: int, scale: Scale) -> None:

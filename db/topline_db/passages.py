@@ -1,4 +1,4 @@
-"""What became of each passage? Its row and its estimates. Adding twice changes nothing."""
+"""Stores passages, estimates them and mends their tags. Adding one twice changes nothing."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from topline.errors import BadInputError
 from topline.estimators.quantities import Scale
 from topline.measuring import Measured, Measurement
 from topline.tags import parse_eid
-from topline_db import estimates
+from topline_db import estimates, skeletons
 from topline_db.database import Transaction, as_json
 from topline_db.farms import Farm
 
@@ -38,6 +38,7 @@ class StoredPassage:
     calibrated: bool | None
     bcs: float | None
     bcs_calibrated: bool | None
+    doubt: str | None
 
     @property
     def awaits_estimate(self) -> bool:
@@ -58,7 +59,7 @@ class StoredPassage:
             clip_id=self.id,
             farm=self.farm,
             outcome=Outcome.REFUSED if self.refusal_message else Outcome.MEASURED,
-            reason=self.refusal_message,
+            reason=self.refusal_message or (self.doubt and f"its weight is withheld: {self.doubt}"),
             weight_kg=self.weight_kg,
             weight_low_kg=self.weight_low_kg,
             weight_high_kg=self.weight_high_kg,
@@ -74,6 +75,7 @@ def find(db: Transaction, clip_id: str) -> StoredPassage | None:
 
 
 def estimate(db: Transaction, passage: StoredPassage) -> None:
+    skeletons.screen(db, passage.id)
     estimates.put(db, [passage.id], estimates.live(db, passage.basis, Scale(passage.scale)))
 
 
@@ -98,6 +100,7 @@ def add(
         frames=len(clip.footage),
         view=clip.footage.view.value,
         height_was_given=clip.footage.camera_height_m is not None,
+        given_height_m=clip.footage.camera_height_m,
         **_results(measurement),
         **lane_readings(measurement),
     )
@@ -118,6 +121,15 @@ def correct(db: Transaction, farm: Farm, clip_id: str, tag: str) -> None:
     wearers = db.run("animals.wearing", farm_id=farm.id, vid=tag.strip().lstrip("0")).fetchall()
     eid = wearers[0]["eid"] if len(wearers) == 1 else parse_eid(tag) if tag.strip() else None
     _change(db, farm, "passages.correct", id=clip_id, eid=eid)
+    _estimate_again(db, clip_id)
+
+
+def confirm(db: Transaction, farm: Farm, clip_id: str, confirmed: bool) -> None:
+    """Record that the passage is of its tag's animal whatever its skeleton says, or undo that."""
+    _change(db, farm, "passages.confirm", id=clip_id, confirmed=confirmed)
+    if confirmed and db.one("passages.tag", id=clip_id)["eid"] is None:
+        raise BadInputError(f"passage {clip_id} has no tag to confirm; give it the correct animal")
+    _estimate_again(db, clip_id)
 
 
 def exclude(db: Transaction, farm: Farm, clip_id: str, excluded: bool) -> None:
@@ -127,6 +139,11 @@ def exclude(db: Transaction, farm: Farm, clip_id: str, excluded: bool) -> None:
 def _change(db: Transaction, farm: Farm, query: str, **values: object) -> None:
     if not db.run(query, farm_id=farm.id, **values).rowcount:
         raise BadInputError(f"{farm.name} has no passage {values['id']}; see topline passage list")
+
+
+def _estimate_again(db: Transaction, clip_id: str) -> None:
+    if (passage := find(db, clip_id)) and passage.estimated_at and not passage.refusal_message:
+        estimate(db, passage)
 
 
 def _results(measurement: Measurement) -> dict[str, object]:

@@ -1,12 +1,14 @@
-"""How are trends and alerts kept fresh? Animals whose passes or records changed are redone."""
+"""Keeps trends and alerts fresh, by redoing the animals whose passes or records have changed."""
 
 from collections import defaultdict
 from datetime import date, timedelta
+from itertools import takewhile
 from typing import Any
 
 from topline.growth.alerts import Standing
 from topline.growth.history import History, Reading, Trend, trends
-from topline_db import farms
+from topline.growth.skeleton import WRONG_TAG
+from topline_db import corrections, farms, skeletons
 from topline_db.database import Database, Transaction, as_json
 from topline_db.farms import Farm
 from topline_db.imports import MATCH_DAYS
@@ -16,20 +18,23 @@ Record = dict[str, Any]
 
 
 def refresh(database: Database) -> bool:
-    """A batch of animals from each farm. True if there may be more."""
+    """Redo a batch of animals from each farm, and return whether there may be more."""
     with database.transaction() as db:
-        for farm in db.run("trends.new_day").fetchall():
-            db.run("animals.outdate", farm_id=farm["id"], day=farm["reviewed_on"])
+        for row in db.run("trends.new_day").fetchall():
+            db.run("animals.outdate", farm_id=row["id"], day=row["reviewed_on"])
         farm_ids = [row["id"] for row in db.run("trends.stale_farms")]
     counts = []
     for farm_id in farm_ids:
         with database.transaction() as db:
             db.run("animals.lock", farm_id=farm_id)
+            farm = farms.numbered(db, farm_id)
+            # Lanes come first, or a new floor would be taken for many wrong tags.
+            corrections.refresh(db, farm)
             stale = db.run("trends.take_stale", farm_id=farm_id, most=_AT_ONCE).fetchall()
             tags, days = [row["tag"] for row in stale], [row["day"] for row in stale]
             db.run("animals.add_seen", farm_id=farm_id, tags=tags)
             animals = db.run("trends.animals", farm_id=farm_id, tags=tags, days=days).fetchall()
-            _redo(db, farms.numbered(db, farm_id), animals)
+            _redo(db, farm, animals)
             counts.append(len(stale))
     return _AT_ONCE in counts
 
@@ -37,8 +42,12 @@ def refresh(database: Database) -> bool:
 def _redo(db: Transaction, farm: Farm, animals: list[Record]) -> None:
     keys, scale, today = [each["key"] for each in animals], farm.targets.scale, farm.today
     whose = {"farm_id": farm.id, "keys": keys, "scale": scale.value}
-    histories, simulated = _histories(db, whose, animals)
-    stays = defaultdict(list)
+    passes, labels, stays = _passes(db, whose), defaultdict(list), defaultdict(list)
+    for label in db.run("trends.labels", **whose):
+        labels[label["animal"]].append(label)
+    if rejudged := skeletons.judge(db, farm, animals, passes, labels):
+        passes |= _passes(db, whose | {"keys": rejudged})
+    histories = [_history(each, passes[each["key"]], labels[each["key"]]) for each in animals]
     for stay in db.run("trends.stays", **whose):
         stays[stay["animal"]].append(stay)
     farm_seen_on = next((row["farm_day"] for row in db.run("trends.last_day", **whose)), None)
@@ -48,7 +57,11 @@ def _redo(db: Transaction, farm: Farm, animals: list[Record]) -> None:
     )
     for animal, history, weights, scores in followed:
         key, left_on = animal["key"], animal["left_on"]
-        named = {"animal": key, "key": key, "simulated": key in simulated}
+        named = {
+            "animal": key,
+            "key": key,
+            "simulated": any(row["simulated"] for row in passes[key]),
+        }
         for day in weights.keys() | scores.keys():
             if day >= animal["stale_from"]:
                 group = None if left_on and day > left_on else _group_on(day, stays[key])
@@ -66,7 +79,7 @@ def _redo(db: Transaction, farm: Farm, animals: list[Record]) -> None:
             animal["dried_on"],
         )
         standings.append(named | _standing(standing, history))
-        found = {} if left_on else standing.alerts(set(animal["alerts"] or ()), farm_seen_on)
+        found = {} if left_on else _alerts(standing, animal, passes[key], farm_seen_on)
         alerts += [named | {"kind": kind, "message": words} for kind, words in found.items()]
         labelled = (each.day for each in history.weights + history.scores if not each.view)
         newly_matched |= max(labelled, default=date.min) + timedelta(MATCH_DAYS) >= max(
@@ -82,28 +95,43 @@ def _redo(db: Transaction, farm: Farm, animals: list[Record]) -> None:
         db.run("calibrations.ask", farm_id=farm.id)
 
 
-def _histories(
-    db: Transaction, whose: Record, animals: list[Record]
-) -> tuple[list[History], set[str]]:
-    """Also which animals have simulated passes."""
-    found = {each["key"]: History(calvings=each["calvings"]) for each in animals}
-    simulated = set()
-    for row in db.run("trends.passes", **whose):
-        history, day, view = found[row["animal"]], row["farm_day"], row["view"]
+def _passes(db: Transaction, whose: Record) -> dict[str, list[Record]]:
+    found: dict[str, list[Record]] = {key: [] for key in whose["keys"]}
+    for row in db.run("trends.passes", **whose).fetchall():
+        found[row["animal"]].append(row)
+    return found
+
+
+def _history(animal: Record, passes: list[Record], labels: list[Record]) -> History:
+    history = History(calvings=animal["calvings"])
+    for row in passes:
+        day, view = row["farm_day"], row["view"]
+        source = (
+            row["lane_id"],
+            (row["segmenter_version"], row["correction"] and str(row["correction"])),
+        )
         if row["weight_kg"]:
             weight = row["weight_kg"], row["weight_high_kg"], view, row["calibrated"]
-            history.weights.append(Reading(day, *weight))
+            history.weights.append(Reading(day, *weight, row["weight_low_kg"], *source))
         if row["bcs"]:
             score = row["bcs"], row["bcs_high"], view, row["bcs_calibrated"]
-            history.scores.append(Reading(day, *score))
-        if row["simulated"]:
-            simulated.add(row["animal"])
-    for row in db.run("trends.labels", **whose):
-        history = found[row["animal"]]
-        (history.scores if row["scale"] else history.weights).append(
-            Reading(row["day"], row["value"])
-        )
-    return list(found.values()), simulated
+            history.scores.append(Reading(day, *score, row["bcs_low"], *source))
+    for row in labels:
+        readings = history.scores if row["scale"] else history.weights
+        readings.append(Reading(row["day"], row["value"]))
+    return history
+
+
+def _alerts(
+    standing: Standing, animal: Record, passes: list[Record], farm_seen_on: date | None
+) -> dict[str, str]:
+    """Return the animal's alerts by kind. One whose last pass is doubted is not missing."""
+    open_now = set(animal["alerts"] or ())
+    seen_on = None if passes and passes[-1]["doubt"] else farm_seen_on
+    found = {kind.value: words for kind, words in standing.alerts(open_now, seen_on).items()}
+    if (count := len([*takewhile(lambda row: row["doubt"] == WRONG_TAG, reversed(passes))])) > 1:
+        found["tag_in_doubt"] = f"The last {count} passes with this tag are left out. Review them."
+    return found
 
 
 def _group_on(day: date, stays: list[Record]) -> str | None:

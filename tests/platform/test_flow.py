@@ -1,11 +1,15 @@
 import json
 import os
+from contextlib import closing
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
+import numpy as np
 import psutil
 import pytest
 from PIL import Image
 
+from tests.support.browsing import signed_in
 from tests.support.commands import measure, topline
 from tests.support.platform import eventually
 from tests.support.scenes import MORNING, fresh_clip, plain_scene, save_frames, still
@@ -13,6 +17,9 @@ from topline.clips import clip_file
 from topline.clips.queue import MAX_IN_FLIGHT, TryLaterError
 from topline.clips.sender import Sender
 from topline.clips.store import Kept
+from topline.simulator.stories import stories
+from topline_db import lanes, trends
+from topline_db.database import Database
 from topline_db.migrate import migrate
 from topline_workers import housekeeping
 from topline_workers.attempts import MAX_ATTEMPTS, attempt
@@ -199,3 +206,128 @@ def test_a_second_up_changes_nothing_and_a_restart_keeps_everything(platform):
     assert json.loads((platform.home / "run/settings.json").read_text())["store_max_days"] == 3650
     migrate(platform.addresses["database_url"])
     assert platform.sql("SELECT count(*) FROM herd.measurements") == count
+
+
+DALE = replace(stories(8)[1], name="Dale")
+BEDDED = replace(DALE, race=replace(DALE.race, bedding_m=0.12))
+
+
+def refresh(platform):
+    """Does housekeeping's work now, which saves waiting for its next round."""
+    with closing(Database(platform.addresses["database_url"])) as database:
+        while platform.sql("SELECT FROM topline.stale"):
+            trends.refresh(database)
+        lanes.check_drift(database)
+
+
+def pass_through(platform, story, days_ago, animals=range(8)):
+    clips = [story.clip(animal, days_ago) for animal in animals]
+    receipts = platform.deliver(*clips)
+    refresh(platform)
+    return receipts
+
+
+def weigh(platform, days_ago):
+    (file := platform.home / "scale.csv").write_bytes(DALE.weigh_day(days_ago))
+    platform.run("import", file, "--farm", "Dale", "--wait")
+    refresh(platform)
+
+
+def errors(platform, view, days_ago):
+    """Each animal's weight over its true one, less 1, and whether its interval holds that."""
+    query = f"SELECT * FROM herd.{view} WHERE farm = 'Dale' AND farm_day = %s AND animal = %s"
+    found = []
+    for animal in range(8):
+        (row,) = platform.sql(query, DALE.today - timedelta(days_ago), DALE.eid(animal))
+        kg = DALE.body(animal, days_ago).weight_kg(days_ago)
+        found.append((row["weight_kg"] / kg - 1, row["weight_low_kg"] < kg < row["weight_high_kg"]))
+    return np.array(found).T
+
+
+def lane_alert(platform):
+    refresh(platform)
+    query = """SELECT a.kind, a.message FROM topline.alerts a JOIN topline.farms f ON f.id = farm_id
+        WHERE f.name = 'Dale' AND a.kind IN ('lane_drifting', 'losing_weight')"""
+    return " ".join(f"{row['kind']}: {row['message']}" for row in platform.sql(query))
+
+
+def test_bedding_is_corrected_through_accepting_a_weigh_day_and_scraping(platform):
+    platform.run("farm", "add", "Dale", "--time-zone", DALE.time_zone)
+    for days_ago in (30, 24, 19):
+        pass_through(platform, DALE, days_ago)
+    weigh(platform, 30)
+    usual = errors(platform, "measurements", 19)[0].mean()
+
+    def is_right(days_ago):
+        for view in ("measurements", "daily_trends"):
+            error, covered = errors(platform, view, days_ago)
+            assert abs(error.mean() - usual) < 0.025
+            assert covered.mean() > 0.85
+
+    first = pass_through(platform, BEDDED, 18, range(2))
+    assert [receipt.weight_kg for receipt in first] == [None, None]
+    assert "Weights are withheld" in lane_alert(platform)
+    platform.deliver(untagged := BEDDED.clip(7, 18, number=1, tagged=False))
+    assert rows(platform, untagged)[0]["weight_kg"] is None
+
+    pass_through(platform, BEDDED, 18, range(2, 8))
+    is_right(18)
+    (row,) = rows(platform, untagged)
+    assert row["corrected"]
+    assert row["weight_kg"] == pytest.approx(DALE.body(7, 18).weight_kg(), rel=0.07)
+    assert lane_alert(platform).startswith("lane_drifting: Known animals now read 12 cm lower")
+
+    assert "still corrected" in platform.run("lane", "accept", "race", "--farm", "Dale").stdout
+    assert all(receipt.weight_kg for receipt in pass_through(platform, BEDDED, 14))
+    is_right(14)
+    assert lane_alert(platform) == ""
+
+    weigh(platform, 14)
+    pass_through(platform, DALE, 13)
+    for days_ago in (19, 14, 13):
+        is_right(days_ago)
+    assert lane_alert(platform) == ""
+    assert not rows(platform, DALE.clip(0, 13))[0]["corrected"]
+
+
+def test_a_cow_under_a_heifer_s_tag_is_withheld_until_something_settles_it(platform):
+    tag = "999000000000555"
+    cow, heifer, again = (
+        replace(DALE.clip(animal, days_ago), eid=tag)
+        for animal, days_ago in ((10, 5), (11, 4), (11, 3))
+    )
+
+    def weight_after(*command):
+        if command:
+            platform.run("passage", *command)
+        refresh(platform)
+        return platform.sql("SELECT weight_kg FROM herd.animals WHERE eid = %s", tag)[0][
+            "weight_kg"
+        ]
+
+    platform.deliver(cow)
+    cow_kg = weight_after()
+    assert "withheld" in platform.deliver(heifer)[0].reason
+    assert weight_after() is None
+    assert {rows(platform, each)[0]["weight_kg"] for each in (cow, heifer)} == {None}
+    assert platform.run("passage", "list", "--doubted").stdout.count(tag) == 2
+
+    heifer_kg = weight_after("exclude", cow.id)
+    assert heifer_kg < 0.8 * cow_kg
+    assert weight_after("exclude", cow.id, "--undo") is None
+    assert weight_after("correct", cow.id, "--animal", "") == heifer_kg
+    assert rows(platform, cow)[0]["weight_kg"] == cow_kg
+    assert weight_after("correct", cow.id, "--animal", tag) is None
+    with signed_in(platform, "manager", "--farm", "Dale", "--role", "manager") as manager:
+        farm = platform.sql("SELECT id FROM topline.farms WHERE name = 'Dale'")[0]["id"]
+        assert "2 passes do not match" in manager.get(f"/farms/{farm}").text
+        assert cow.id in manager.get(f"/farms/{farm}/passages?only=doubted").text
+        url = f"/farms/{farm}/passages/{cow.id}"
+        assert "Confirm that" in manager.get(url).text
+        manager.post(url, data={"csrf": manager.csrf, "action": "confirm"})
+    assert weight_after() == cow_kg
+    assert weight_after("confirm", cow.id, "--undo") is None
+
+    platform.deliver(again)
+    assert weight_after() == pytest.approx(heifer_kg, rel=0.04)
+    assert [bool(rows(platform, each)[0]["doubt"]) for each in (cow, heifer)] == [True, False]

@@ -1,4 +1,4 @@
-"""When may a sender let go of a clip? When it holds a receipt: the outcome is durable."""
+"""A receipt says that a clip's outcome is durable, so that its sender may let go of the clip."""
 
 from enum import StrEnum
 
@@ -18,6 +18,7 @@ class Receipt(BaseModel, frozen=True):
     farm: str
     outcome: Outcome
     reason: str | None = None
+    """Why it has no weight. A measured passage has one if its weight is withheld."""
     weight_kg: float | None = None
     weight_low_kg: float | None = None
     weight_high_kg: float | None = None

@@ -3,6 +3,7 @@
 from fastapi import APIRouter, HTTPException, Response
 
 from topline import pictures
+from topline.growth.corrections import Correction
 from topline_api.access import Viewer
 from topline_api.pages import curves
 from topline_api.pages.selection import PageNumber, paged
@@ -25,6 +26,8 @@ def animal(visit: Viewer, key: str, page: PageNumber = 1) -> Response:
         }
         alerts = db.run("alerts.open", **which, quiet=False, most=10).fetchall()
         takes_photos = {"source": "photos"} in db.run("image_models.sources", **which)
+    for each in rows["dimensions"]:
+        each["traits"] = Correction.of(each["correction"]).traits(each["traits"])
     charts = [
         curves.weight_curve(local, rows["days"], rows["labels"], found["target_kg"]),
         curves.condition_curve(local, rows["days"], rows["labels"]),

@@ -44,6 +44,7 @@ def farm(visit: Viewer, chosen: Selection) -> Response:
         spread = db.one("pages.distributions", **which)
         days = db.run("pages.group_days", **which).fetchall() if chosen.group else []
         unidentified = [] if chosen.group else db.run("pages.unidentified", **which).fetchall()
+        doubted = db.one("pages.doubted", **which)["count"]
     shown = (
         [each for each in groups if each["group_name"] == chosen.group] if chosen.group else whole
     )
@@ -66,7 +67,9 @@ def farm(visit: Viewer, chosen: Selection) -> Response:
         for each in unidentified
     ]
     values = {"summary": summary, "groups": groups, "alerts": alerts, "animals": animals}
-    return page(visit, "farm", 200, **values, charts=charts, lanes=lanes, chosen=chosen)
+    return page(
+        visit, "farm", 200, **values, charts=charts, lanes=lanes, chosen=chosen, doubted=doubted
+    )
 
 
 @router.get("/farms/{farm_id}/alerts")

@@ -1,6 +1,6 @@
 -- name: changed
 -- The overlap catches passages that were still queued, or without an estimate, at the last check.
-SELECT l.id FROM topline.lanes l
+SELECT l.id, l.farm_id FROM topline.lanes l
 WHERE EXISTS (
     SELECT FROM topline.passages p
     WHERE p.lane_id = l.id AND p.received_at > l.drift_checked_at - interval '10 minutes'
@@ -9,7 +9,7 @@ WHERE EXISTS (
 -- name: readings
 WITH since AS NOT MATERIALIZED (
     SELECT p.id, p.captured_at, p.coverage, p.camera_height_m, p.lean_x_degrees, p.lean_y_degrees,
-        p.refusal, p.height_was_given, p.familiar
+        p.refusal, p.refusal_message, p.height_was_given, p.familiar
     FROM topline.passages p
     WHERE p.lane_id = %(id)s AND NOT p.held
         AND p.captured_at >= (SELECT baseline_from FROM topline.lanes WHERE id = %(id)s)
@@ -18,7 +18,8 @@ WITH since AS NOT MATERIALIZED (
     UNION
     (SELECT * FROM since ORDER BY captured_at DESC, id DESC LIMIT %(window)s)
 )
-SELECT coverage, camera_height_m, lean_x_degrees, lean_y_degrees, refusal, height_was_given, familiar
+SELECT coverage, camera_height_m, lean_x_degrees, lean_y_degrees, refusal, refusal_message,
+    height_was_given, familiar
 FROM both_ends p
 ORDER BY p.captured_at, p.id;
 
@@ -43,6 +44,7 @@ SELECT f.name AS farm, l.name,
     ))::float AS quiet_s,
     (SELECT coalesce(jsonb_object_agg(kind, advice), '{}') FROM topline.drift WHERE lane_id = l.id)
         AS drift,
+    (SELECT correction FROM topline.corrections WHERE lane_id = l.id ORDER BY since DESC LIMIT 1) AS correction,
     (SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY error) FROM (
         SELECT camera_kg / scale_kg - 1 AS error FROM topline.scale_checks WHERE lane_id = l.id
         ORDER BY day DESC LIMIT 50

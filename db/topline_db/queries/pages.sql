@@ -40,6 +40,22 @@ WHERE p.farm_id = %(farm_id)s AND p.eid IS NULL AND p.farm_day > %(today)s::date
     AND p.weight_kg IS NOT NULL AND NOT p.held AND NOT p.excluded
 GROUP BY l.name ORDER BY l.name;
 
+-- name: doubted
+SELECT count(*) FROM topline.passages
+WHERE farm_id = %(farm_id)s AND doubt IS NOT NULL AND NOT excluded AND correction ->> 'withheld' IS NULL
+    AND captured_at > now() - interval '7 days';
+
+-- name: neighbours
+-- The passages with this one's tag that are nearest to it in time, itself among them.
+SELECT * FROM (
+    SELECT p.id, p.captured_at, p.doubt, p.correction, p.weight_kg, p.calibrated, p.simulated,
+        (SELECT traits FROM topline.traits WHERE passage_id = p.id)
+    FROM topline.passages p
+    WHERE p.farm_id = %(farm_id)s AND p.eid = %(eid)s AND p.view = 'top' AND p.refusal IS NULL AND NOT p.held
+        AND NOT p.excluded
+    ORDER BY abs(date_part('epoch', p.captured_at - %(at)s)) LIMIT 5
+) nearest ORDER BY captured_at DESC;
+
 -- name: group_days
 -- A day on which under half of the group was seen would show who passed, not how they grew.
 SELECT * FROM (
@@ -77,7 +93,7 @@ SELECT * FROM topline.days WHERE farm_id = %(farm_id)s AND animal = %(animal)s O
 
 -- name: labels
 SELECT day, scale, value, outlier FROM topline.labels
-WHERE farm_id = %(farm_id)s AND animal = %(animal)s ORDER BY day;
+WHERE farm_id = %(farm_id)s AND animal = %(animal)s AND rejected IS NULL ORDER BY day;
 
 -- name: passes
 SELECT p.*, l.name AS lane FROM topline.tags t
@@ -86,16 +102,18 @@ WHERE t.farm_id = %(farm_id)s AND t.animal = %(animal)s
 ORDER BY p.captured_at DESC LIMIT %(most)s OFFSET %(skip)s;
 
 -- name: dimensions
-SELECT DISTINCT ON (p.view) p.view, p.farm_day, (SELECT traits FROM topline.traits WHERE passage_id = p.id)
+SELECT DISTINCT ON (p.view) p.view, p.farm_day, p.correction,
+    (SELECT traits FROM topline.traits WHERE passage_id = p.id)
 FROM topline.tags t JOIN topline.passages p USING (farm_id, eid)
 WHERE t.farm_id = %(farm_id)s AND t.animal = %(animal)s AND p.view <> 'rump'
-    AND p.refusal IS NULL AND NOT p.held AND NOT p.excluded
+    AND p.refusal IS NULL AND NOT p.held AND NOT p.excluded AND p.doubt IS NULL
 ORDER BY p.view DESC, p.captured_at DESC;
 
 -- name: passages
 SELECT p.*, l.name AS lane, a.vid FROM (
     SELECT * FROM topline.passages WHERE farm_id = %(farm_id)s AND CASE %(only)s::text
-        WHEN 'refused' THEN refusal IS NOT NULL WHEN 'unidentified' THEN eid IS NULL ELSE true
+        WHEN 'refused' THEN refusal IS NOT NULL WHEN 'unidentified' THEN eid IS NULL
+        WHEN 'doubted' THEN doubt IS NOT NULL AND NOT excluded ELSE true
     END
     ORDER BY captured_at DESC LIMIT %(most)s OFFSET %(skip)s
 ) p

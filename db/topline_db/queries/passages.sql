@@ -3,13 +3,14 @@ WITH passage AS (
     INSERT INTO topline.passages (
         id, lane_id, eid, read_eid, captured_at, received_at, held, simulated, stored_bytes, frames,
         height_was_given, view, segmenter_version, traits_version, refusal, refusal_message,
-        unscored_message, frames_used, coverage, camera_height_m, lean_x_degrees, lean_y_degrees
+        unscored_message, frames_used, coverage, camera_height_m, lean_x_degrees, lean_y_degrees,
+        given_height_m
     ) VALUES (
         %(id)s, %(lane_id)s, %(eid)s, %(eid)s, %(captured_at)s, %(received_at)s, %(held)s,
         %(simulated)s, %(stored_bytes)s, %(frames)s, %(height_was_given)s, %(view)s,
         %(segmenter_version)s, %(traits_version)s, %(refusal)s, %(refusal_message)s,
         %(unscored_message)s, %(frames_used)s, %(coverage)s, %(camera_height_m)s, %(lean_x_degrees)s,
-        %(lean_y_degrees)s
+        %(lean_y_degrees)s, %(given_height_m)s
     ) ON CONFLICT DO NOTHING RETURNING id
 )
 INSERT INTO topline.traits SELECT id, %(traits)s FROM passage WHERE %(refusal)s::text IS NULL;
@@ -22,10 +23,10 @@ WITH old_features AS (DELETE FROM topline.features WHERE passage_id = %(id)s), n
 UPDATE topline.passages SET (
     segmenter_version, traits_version, refusal, refusal_message, unscored_message, frames_used,
     weight_kg, weight_low_kg, weight_high_kg, weight_model_version, bcs, bcs_low, bcs_high,
-    bcs_model_version
+    bcs_model_version, doubt, doubted_kg, correction
 ) = (
     %(segmenter_version)s, %(traits_version)s, %(refusal)s, %(refusal_message)s, %(unscored_message)s,
-    %(frames_used)s, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL
+    %(frames_used)s, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL
 ) WHERE id = %(id)s;
 
 -- name: add_feature
@@ -35,7 +36,7 @@ INSERT INTO topline.features VALUES (%(id)s, %(name)s, %(vector)s) ON CONFLICT D
 SELECT p.id, p.held, p.captured_at, p.refusal_message, p.estimated_at, p.farm_id, p.view,
     p.segmenter_version, p.traits_version, f.name AS farm, f.time_zone,
     coalesce(f.targets ->> 'scale', 'dairy') AS scale, p.weight_kg, p.weight_low_kg, p.weight_high_kg,
-    p.calibrated, p.bcs, p.bcs_calibrated
+    p.calibrated, p.bcs, p.bcs_calibrated, p.doubt
 FROM topline.passages p JOIN topline.farms f ON f.id = p.farm_id
 WHERE p.id = %(id)s;
 
@@ -54,7 +55,14 @@ FROM topline.passages p WHERE farm_id = %(farm_id)s AND stored_bytes > 0
 ORDER BY labelled DESC, captured_at DESC;
 
 -- name: correct
-UPDATE topline.passages SET eid = %(eid)s WHERE id = %(id)s AND farm_id = %(farm_id)s;
+UPDATE topline.passages SET eid = %(eid)s, confirmed = confirmed AND eid IS NOT DISTINCT FROM %(eid)s
+WHERE id = %(id)s AND farm_id = %(farm_id)s;
+
+-- name: confirm
+UPDATE topline.passages SET confirmed = %(confirmed)s WHERE id = %(id)s AND farm_id = %(farm_id)s;
+
+-- name: tag
+SELECT eid FROM topline.passages WHERE id = %(id)s;
 
 -- name: exclude
 UPDATE topline.passages SET excluded = %(excluded)s WHERE id = %(id)s AND farm_id = %(farm_id)s;
@@ -64,14 +72,14 @@ SELECT * FROM (
     SELECT p.id, f.name AS farm, l.name AS lane, p.eid, p.captured_at, p.received_at, p.weight_kg,
         CASE WHEN p.held THEN 'held' WHEN p.refusal IS NOT NULL THEN 'refused' ELSE 'measured' END
             AS outcome,
-        p.refusal_message AS reason
+        coalesce(p.refusal_message, p.doubt) AS reason, p.doubt IS NOT NULL AND NOT p.excluded AS doubted
     FROM topline.passages p
     JOIN topline.lanes l ON l.id = p.lane_id
     JOIN topline.farms f ON f.id = l.farm_id
     UNION ALL
-    SELECT id, farm, lane, NULL, NULL, received_at, NULL, 'set_aside', reason FROM topline.set_aside
+    SELECT id, farm, lane, NULL, NULL, received_at, NULL, 'set_aside', reason, false FROM topline.set_aside
 ) everything
-WHERE farm = coalesce(%(farm)s, farm) AND outcome = coalesce(%(outcome)s, outcome)
+WHERE farm = coalesce(%(farm)s, farm) AND outcome = coalesce(%(outcome)s, outcome) AND (doubted OR NOT %(doubted)s)
 ORDER BY received_at DESC
 LIMIT %(limit)s;
 
