@@ -13,6 +13,8 @@ from topline.records.rejections import (
 )
 from topline_db.database import Transaction, as_json
 
+_DOUBTED_SPREAD = 1.22
+
 
 def name(label: dict[str, Any]) -> str:
     """Returns the words by which a stored calibration names a label."""
@@ -48,5 +50,10 @@ def rejected(db: Transaction, farm_id: int) -> list[dict[str, Any]]:
 
 
 def _label(row: dict[str, Any], scale: Scale | None) -> Label:
-    passes = [Pass(*each) for each in row["passes"] or ()]
+    """Doubted passages count only where there is no other, since they still show a wrong unit."""
+    seen = row["passes"] or ()
+    passes = [Pass(*rest) for doubted, *rest in seen if not doubted] or [
+        Pass(days, kg, kg / _DOUBTED_SPREAD, kg * _DOUBTED_SPREAD, False, calved)
+        for _, days, kg, *_, calved in seen
+    ]
     return Label(row["animal"], row["day"], row["value"], passes, row["import_id"], scale)

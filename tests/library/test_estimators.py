@@ -172,8 +172,9 @@ def test_the_same_animals_weighed_again_add_no_evidence_of_bias():
     assert not scale_bias(ratios, animals=list("abcde") * 10)
 
 
-def test_a_herd_of_even_weights_keeps_the_starter_s_slope(farm):
-    figures = calibration.with_even_weights(farm, 20)
+@pytest.mark.parametrize("weighed", [8, 12, 16, 20])
+def test_a_herd_of_even_weights_keeps_the_starter_s_slope(farm, weighed):
+    figures = calibration.with_even_weights(farm, weighed)
     assert figures["mape"] < 4.6
     assert figures["coverage"] > 0.85
     assert figures["gain of 100 kg"] == pytest.approx(100, abs=10)

@@ -56,6 +56,10 @@ def test_a_camera_that_is_off_for_all_rejects_only_the_mistyped_weight(offset, c
     assert found == [Rejection.UNLIKELY] + [None] * 9
 
 
+def test_two_good_weights_are_enough_to_show_up_a_third():
+    assert rejections(weigh_day([1.5, 1, 1])) == [Rejection.UNLIKELY, None, None]
+
+
 def test_weights_that_were_sorted_apart_from_their_tags_are_rejected():
     times = [other / own for own, other in zip(HERD_KG, sorted(HERD_KG)[::-1], strict=True)]
     assert set(rejections(weigh_day(times))) == {Rejection.SCATTERED}

@@ -23,8 +23,10 @@ few of the many curves tell of fat, so scores take the learners that pick among 
 _ANIMALS_FOR_EXTRAS = 20
 _BASELINES = "mean", "constant", *_PAPER_MODELS
 _LEAST_SLOPE, _REFUTED = 0.9, (0.42, 0.55)
+_EVEN = 0.6, 0.8
+"""Labels whose SD is under this many usual errors refute nothing: even a constant fits them."""
 _FLAT, _FLAT_FAR_AWAY = (0.1, 0.25), (0.8, 0.95)
-"""The slopes between which the starter's line goes from the whole answer to none of it: among the
+"""The k or R2 between which the starter's line goes from the whole answer to none of it: among the
 herd, and outside it, where a pull to the mean costs more."""
 
 
@@ -119,16 +121,21 @@ class Contest:
 
         With k the slope of the regression's held-out answers on their labels, the share w among
         the herd solves (1 - w) * k + w = 0.9. It fades to 0 where the labels refute the starter,
-        whose error is then over twice the regression's, unless the regression is flat.
+        whose error is then over twice the regression's, unless the regression is flat:
+        its k or its held-out R2 is near 0.
         """
         judged = np.isfinite(held_out)
         pairs = np.cov(self._targets[judged], held_out[judged])
         slope = min(pairs[0, 1] / max(pairs[0, 0], 1e-6), 0.99)
+        unexplained = np.mean((held_out - self._targets)[judged] ** 2) / max(pairs[0, 0], 1e-6)
+        skill = min(slope, 1 - unexplained)  # the slope alone is mostly noise when labels are even
         errors = self._loss(held_out, judged) / max(self._loss(self._line_held_out, judged), 1e-6)
-        needed = (_LEAST_SLOPE - slope) / (1 - slope) * np.interp(errors, _REFUTED, (0, 1))
+        even = np.interp(np.sqrt(pairs[0, 0]) / self.task.quantity.usual_error, _EVEN, (1, 0))
+        unrefuted = max(even, np.interp(errors, _REFUTED, (0, 1)))
+        needed = unrefuted * (_LEAST_SLOPE - slope) / (1 - slope)
         return _shifted_starter(self.task, self._examples).but(
-            near_share=float(max(needed, np.interp(slope, _FLAT, (1, 0)))),
-            far_share=float(np.interp(slope, _FLAT_FAR_AWAY, (1, 0))),
+            near_share=float(max(needed, np.interp(skill, _FLAT, (1, 0)))),
+            far_share=float(np.interp(skill, _FLAT_FAR_AWAY, (1, 0))),
         )
 
     @cached_property

@@ -199,12 +199,13 @@ def _of_one(label: Label, usual: _Usual, own: Sequence[Label], mistyped: bool) -
 
 def _camera_sd(label: Label, usual: _Usual) -> float:
     """An uncalibrated camera's doubt is mostly its offset, which a day's labels can tell."""
-    knows_offset = usual.compared >= _FOR_SPREAD
+    most = math.inf
+    if usual.compared >= _FOR_OFFSET and not all(each.calibrated for each in label.nearest):
+        most = quantity_of(label.scale).usual_error * (1 if usual.compared >= _FOR_SPREAD else 1.5)
     widths = [
         max(each.high - each.value, each.value - each.low)
         if label.scale
         else math.log(each.high / each.value)
         for each in label.nearest
-        if each.calibrated or not knows_offset
     ]
-    return max(widths, default=0) / Z_90
+    return min(max(widths) / Z_90, most)

@@ -2,21 +2,22 @@
 SELECT coalesce(targets ->> 'scale', 'dairy') AS scale FROM topline.farms WHERE id = %(farm_id)s;
 
 -- name: with_passes
--- Each label with its animal's three nearest estimates on either side.
+-- Each label with its animal's three nearest estimates on either side. A doubted passage has no interval.
 WITH seen AS NOT MATERIALIZED (
-    SELECT p.farm_id, p.eid, p.farm_day, p.captured_at, e.*
+    SELECT p.farm_id, p.eid, p.farm_day, p.captured_at, p.doubt IS NOT NULL AS doubted, e.*
     FROM topline.passages p, LATERAL (
-        SELECT CASE WHEN weighed THEN weight_kg WHEN bcs_scale = %(scale)s THEN bcs END AS value,
+        SELECT CASE WHEN weighed THEN coalesce(weight_kg, doubted_kg) WHEN bcs_scale = %(scale)s THEN bcs END
+                AS value,
             CASE WHEN weighed THEN weight_low_kg ELSE bcs_low END AS low,
             CASE WHEN weighed THEN weight_high_kg ELSE bcs_high END AS high,
             CASE WHEN weighed THEN calibrated ELSE bcs_calibrated END AS calibrated
         FROM (SELECT %(scale)s::text IS NULL AS weighed) quantity
     ) e
-    WHERE e.value IS NOT NULL AND p.refusal IS NULL AND NOT p.held AND NOT p.excluded AND p.doubt IS NULL
+    WHERE e.value IS NOT NULL AND p.refusal IS NULL AND NOT p.held AND NOT p.excluded
 )
 SELECT l.animal, l.day, l.value, l.import_id, l.rejected, (
     SELECT json_agg(json_build_array(
-        l.day - p.farm_day, p.value, p.low, p.high, p.calibrated, EXISTS (
+        p.doubted, l.day - p.farm_day, p.value, p.low, p.high, p.calibrated, EXISTS (
             SELECT FROM unnest(a.calvings) calved
             WHERE calved BETWEEN least(p.farm_day, l.day) AND greatest(p.farm_day, l.day)
         )
