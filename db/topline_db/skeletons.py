@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import date
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -46,35 +47,34 @@ def screen(db: Transaction, clip_id: str) -> None:
 
 
 def judge(
-    db: Transaction,
-    farm: Farm,
-    animals: Sequence[Record],
-    passes: Mapping[str, list[Record]],
-    labels: Mapping[str, list[Record]],
-) -> list[str]:
-    """Decide which passages are each animal's own, and return the animals whose verdicts moved."""
-    doubts: dict[str, str | None] = {}
-    changed = []
-    for animal in animals:
-        key = animal["key"]
-        if not (rows := [row for row in passes[key] if row["skeleton"] and not _withheld(row)]):
-            continue
-        skeletons = corrected(rows)
-        if not (kept := skeleton.matches_previous(skeletons)).all():
-            kept = skeleton.trusted(skeletons, _supports(rows, animal["born_on"], labels[key]))
-        verdicts = zip(rows, kept.tolist(), strict=True)
-        if new := {
-            row["id"]: None if own else WRONG_TAG
-            for row, own in verdicts
-            if own == bool(row["doubt"])
-        }:
-            doubts |= new
-            changed.append(key)
+    db: Transaction, farm: Farm, animals: Sequence[Record], labels: Mapping[str, list[Record]]
+) -> dict[str, int]:
+    """Decide which passages are each animal's own, and count the doubted ones since its last.
+
+    An animal's whole history is read only if its passages around `stale_from` raise a question.
+    """
+    recent = _judged(db, farm, {animal["key"]: animal["stale_from"] for animal in animals})
+    keys = np.array([row["animal"] for row in recent], str)
+    earlier = np.flatnonzero(keys[1:] == keys[:-1])
+    odd = earlier[skeleton.mismatch(corrected(recent), earlier, earlier + 1) > 1]
+    questioned = {*keys[odd].tolist(), *(row["animal"] for row in recent if row["doubt"])}
+    whole = _judged(db, farm, dict.fromkeys(questioned, date.min)) if questioned else []
+    born_on = {animal["key"]: animal["born_on"] for animal in animals}
+    doubts, counts = {}, {}
+    for key, group in groupby(whole, lambda row: row["animal"]):
+        rows = list(group)
+        kept = skeleton.trusted(
+            corrected(rows), _supports(rows, born_on[key], labels[key])
+        ).tolist()
+        counts[key] = [*reversed(kept), True].index(True)
+        for row, own in zip(rows, kept, strict=True):
+            if own == bool(row["doubt"]):
+                doubts[row["id"]] = None if own else WRONG_TAG
     if doubts:
         db.run("skeletons.put_doubts", ids=list(doubts), doubts=list(doubts.values()))
         estimates.redo(db, list(doubts), farm.targets.scale)
         refit(db, farm, [each for each, doubt in doubts.items() if doubt])
-    return changed
+    return counts
 
 
 def refit(db: Transaction, farm: Farm, ids: Sequence[str]) -> None:
@@ -84,6 +84,12 @@ def refit(db: Transaction, farm: Farm, ids: Sequence[str]) -> None:
         and db.run("skeletons.refit", farm_id=farm.id, ids=list(ids), within=MATCH_DAYS).rowcount
     ):
         db.run("calibrations.ask", farm_id=farm.id)
+
+
+def _judged(db: Transaction, farm: Farm, since: Mapping[str, date]) -> list[Record]:
+    which = {"farm_id": farm.id, "keys": list(since), "since": list(since.values())}
+    rows = db.run("skeletons.since", **which).fetchall()
+    return [row for row in rows if row["skeleton"] and not _withheld(row)]
 
 
 def _withheld(row: Record) -> str | None:
@@ -97,7 +103,7 @@ def _supports(rows: Sequence[Record], born_on: date | None, labels: Sequence[Rec
     def support(row: Record) -> Support:
         if row["confirmed"]:
             return Support.CONFIRMED
-        kg, day = row["weight_kg"] or row["doubted_kg"], row["farm_day"].toordinal()
+        kg, day = row["weight_kg"], row["farm_day"].toordinal()
         return skeleton.support(kg, row["calibrated"], day, weighings, born)
 
     return np.array([support(row) for row in rows])

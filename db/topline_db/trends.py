@@ -2,12 +2,10 @@
 
 from collections import defaultdict
 from datetime import date, timedelta
-from itertools import takewhile
 from typing import Any
 
 from topline.growth.alerts import Standing
 from topline.growth.history import History, Reading, Trend, trends
-from topline.growth.skeleton import WRONG_TAG
 from topline_db import corrections, farms, skeletons
 from topline_db.database import Database, Transaction, as_json
 from topline_db.farms import Farm
@@ -42,11 +40,12 @@ def refresh(database: Database) -> bool:
 def _redo(db: Transaction, farm: Farm, animals: list[Record]) -> None:
     keys, scale, today = [each["key"] for each in animals], farm.targets.scale, farm.today
     whose = {"farm_id": farm.id, "keys": keys, "scale": scale.value}
-    passes, labels, stays = _passes(db, whose), defaultdict(list), defaultdict(list)
+    passes, labels, stays = defaultdict(list), defaultdict(list), defaultdict(list)
     for label in db.run("trends.labels", **whose):
         labels[label["animal"]].append(label)
-    if rejudged := skeletons.judge(db, farm, animals, passes, labels):
-        passes |= _passes(db, whose | {"keys": rejudged})
+    doubted = skeletons.judge(db, farm, animals, labels)
+    for row in db.run("trends.passes", **whose).fetchall():
+        passes[row["animal"]].append(row)
     histories = [_history(each, passes[each["key"]], labels[each["key"]]) for each in animals]
     for stay in db.run("trends.stays", **whose):
         stays[stay["animal"]].append(stay)
@@ -79,7 +78,7 @@ def _redo(db: Transaction, farm: Farm, animals: list[Record]) -> None:
             animal["dried_on"],
         )
         standings.append(named | _standing(standing, history))
-        found = {} if left_on else _alerts(standing, animal, passes[key], farm_seen_on)
+        found = {} if left_on else _alerts(standing, animal, doubted.get(key, 0), farm_seen_on)
         alerts += [named | {"kind": kind, "message": words} for kind, words in found.items()]
         labelled = (each.day for each in history.weights + history.scores if not each.view)
         newly_matched |= max(labelled, default=date.min) + timedelta(MATCH_DAYS) >= max(
@@ -95,21 +94,11 @@ def _redo(db: Transaction, farm: Farm, animals: list[Record]) -> None:
         db.run("calibrations.ask", farm_id=farm.id)
 
 
-def _passes(db: Transaction, whose: Record) -> dict[str, list[Record]]:
-    found: dict[str, list[Record]] = {key: [] for key in whose["keys"]}
-    for row in db.run("trends.passes", **whose).fetchall():
-        found[row["animal"]].append(row)
-    return found
-
-
 def _history(animal: Record, passes: list[Record], labels: list[Record]) -> History:
     history = History(calvings=animal["calvings"])
     for row in passes:
         day, view = row["farm_day"], row["view"]
-        source = (
-            row["lane_id"],
-            (row["segmenter_version"], row["correction"] and str(row["correction"])),
-        )
+        source = row["lane_id"], row["setup"]
         if row["weight_kg"]:
             weight = row["weight_kg"], row["weight_high_kg"], view, row["calibrated"]
             history.weights.append(Reading(day, *weight, row["weight_low_kg"], *source))
@@ -123,14 +112,14 @@ def _history(animal: Record, passes: list[Record], labels: list[Record]) -> Hist
 
 
 def _alerts(
-    standing: Standing, animal: Record, passes: list[Record], farm_seen_on: date | None
+    standing: Standing, animal: Record, doubted: int, farm_seen_on: date | None
 ) -> dict[str, str]:
-    """Return the animal's alerts by kind. One whose last pass is doubted is not missing."""
+    """Return the animal's alerts by kind. If its last passes are `doubted`, it is not missing."""
     open_now = set(animal["alerts"] or ())
-    seen_on = None if passes and passes[-1]["doubt"] else farm_seen_on
+    seen_on = None if doubted else farm_seen_on
     found = {kind.value: words for kind, words in standing.alerts(open_now, seen_on).items()}
-    if (count := len([*takewhile(lambda row: row["doubt"] == WRONG_TAG, reversed(passes))])) > 1:
-        found["tag_in_doubt"] = f"The last {count} passes with this tag are left out. Review them."
+    if doubted > 1:
+        found["tag_in_doubt"] = f"Its last {doubted} passes may be another animal's. Review them."
     return found
 
 

@@ -42,6 +42,11 @@ def camera_errors(
     `step_sd` when the setup changes. An error of variance v that follows one of variance u, and has
     the covariance c with it, is c / u times that one plus a new error of variance v - c^2 / u.
     """
+    first, (least, most) = variances[0], _SAME_VARIANCE
+    if len(set(sources)) == 1 and least * first <= min(variances) <= max(variances) <= most * first:
+        steady = np.tile([[0], [0], [1.0], [0], [0], [first], [0]], len(days))  # the usual case
+        steady[2:4, 0] = 0, first
+        return CameraErrors(*steady)
     lanes: dict[Hashable, _Lane] = {}
     rows: list[tuple[float, ...]] = []
     for day, variance, source in zip(days, variances, sources, strict=True):

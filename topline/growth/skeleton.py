@@ -122,12 +122,6 @@ def unlike_all(passages: Skeletons) -> bool:
     )
 
 
-def matches_previous(passages: Skeletons) -> Mask:
-    """Return whether each passage matches the one before. The first does."""
-    earlier = np.arange(len(passages) - 1)
-    return np.concatenate([[True], mismatch(passages, earlier, earlier + 1) <= 1])[: len(passages)]
-
-
 def support(
     kg: float | None,
     calibrated: bool,
@@ -172,11 +166,11 @@ def trusted(passages: Skeletons, supports: Indices) -> Mask:
 
 def _best_chain(passages: Skeletons, supports: Indices) -> Mask:
     """Return the passages that are on every best chain, by dynamic programming from both ends."""
-    linked = matches_previous(passages)
-    if linked.all():
-        return linked
-    up_to = _chain_totals(passages, supports, linked[1:], forward=True)
-    from_on = _chain_totals(passages, supports, linked[1:], forward=False)
+    earlier = np.arange(len(passages) - 1)
+    if (links := mismatch(passages, earlier, earlier + 1) <= 1).all():
+        return np.ones(len(passages), bool)
+    up_to = _chain_totals(passages, supports, links, forward=True)
+    from_on = _chain_totals(passages, supports, links, forward=False)
     best = np.flatnonzero(up_to + from_on - supports == up_to.max())
     # Each best chain covers 0 to its total once, so passages whose parts overlap are rivals.
     ends, starts = up_to[best], up_to[best] - supports[best]

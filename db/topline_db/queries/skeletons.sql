@@ -23,6 +23,27 @@ FROM compared c JOIN topline.traits t ON t.passage_id = c.id JOIN topline.lanes 
 WHERE topline.skeleton(t.traits) IS NOT NULL
 ORDER BY c.captured_at;
 
+-- name: since
+-- Each animal's passages from its day on, and from the two days on which it passed before that.
+WITH usable AS NOT MATERIALIZED (
+    SELECT * FROM topline.passages
+    WHERE farm_id = %(farm_id)s AND view = 'top' AND estimated_at IS NOT NULL AND refusal IS NULL
+        AND NOT held AND NOT excluded
+)
+SELECT t.animal, p.id, p.farm_day, date_part('epoch', p.captured_at) / 86400 AS at, p.lane_id, p.correction,
+    p.doubt, p.confirmed, coalesce(p.weight_kg, p.doubted_kg) AS weight_kg, p.calibrated,
+    (SELECT skeleton_noise FROM topline.lanes WHERE id = p.lane_id) AS noise,
+    (SELECT topline.skeleton(traits) FROM topline.traits WHERE passage_id = p.id) AS skeleton
+FROM unnest(%(keys)s::text[], %(since)s::date[]) s (key, since)
+JOIN topline.tags t ON (t.farm_id, t.animal) = (%(farm_id)s, s.key), LATERAL (
+    SELECT * FROM usable WHERE eid = t.eid AND farm_day >= coalesce((
+        SELECT DISTINCT farm_day FROM usable
+        WHERE eid = t.eid AND farm_day < s.since AND correction ->> 'withheld' IS NULL
+        ORDER BY farm_day DESC OFFSET 1 LIMIT 1
+    ), '-infinity') OFFSET 0
+) p
+ORDER BY t.animal, p.captured_at, p.id;
+
 -- name: put
 UPDATE topline.passages SET correction = %(correction)s, doubt = %(doubt)s WHERE id = %(id)s;
 
@@ -31,13 +52,15 @@ UPDATE topline.passages p SET doubt = n.doubt FROM unnest(%(ids)s::text[], %(dou
 WHERE p.id = n.id;
 
 -- name: refit
--- The calibrations that may have learnt from these passages no longer count as tried.
-WITH taught AS (
-    SELECT min(received_at) AS since FROM topline.passages p
-    WHERE id = ANY (%(ids)s) AND EXISTS (
-        SELECT FROM topline.tags t JOIN topline.labels l USING (farm_id, animal)
-        WHERE (t.farm_id, t.eid) = (p.farm_id, p.eid) AND l.day BETWEEN p.farm_day - %(within)s AND p.farm_day + %(within)s
-    )
+-- Forgets these passages' checks against the scale, and marks the fits that may have learnt from them.
+WITH matched AS (
+    SELECT p.received_at, p.lane_id, l.animal, l.day, l.scale
+    FROM topline.passages p JOIN topline.tags t USING (farm_id, eid) JOIN topline.labels l USING (farm_id, animal)
+    WHERE p.id = ANY (%(ids)s) AND l.day BETWEEN p.farm_day - %(within)s AND p.farm_day + %(within)s
+), unfounded AS (
+    DELETE FROM topline.scale_checks c USING matched m
+    WHERE (c.lane_id, c.animal, c.day) = (m.lane_id, m.animal, m.day) AND c.checked_at > m.received_at
 )
-UPDATE topline.calibrations SET digest = digest || ' outdated' FROM taught
-WHERE farm_id = %(farm_id)s AND created_at > taught.since AND digest ~ '^[0-9a-f]+$';
+UPDATE topline.calibrations c SET digest = digest || ' outdated'
+WHERE farm_id = %(farm_id)s AND digest ~ '^[0-9a-f]+$'
+    AND EXISTS (SELECT FROM matched m WHERE m.scale IS NOT DISTINCT FROM c.scale AND m.received_at < c.created_at);

@@ -24,16 +24,13 @@ JOIN topline.animals a ON (a.farm_id, a.key) = (%(farm_id)s, coalesce(t.animal, 
 GROUP BY a.farm_id, a.key;
 
 -- name: passes
--- Doubted passages are among them, to be judged again. They have no weight or score.
-SELECT t.animal, p.id, p.farm_day, date_part('epoch', p.captured_at) / 86400 AS at, p.view, p.lane_id,
-    p.simulated, p.weight_kg, p.weight_low_kg, p.weight_high_kg, p.calibrated,
-    CASE p.bcs_scale WHEN %(scale)s THEN p.bcs END AS bcs, p.bcs_low, p.bcs_high, p.bcs_calibrated,
-    p.segmenter_version, p.correction, p.doubt, p.doubted_kg, p.confirmed, l.skeleton_noise AS noise,
-    CASE p.view WHEN 'top' THEN (SELECT topline.skeleton(traits) FROM topline.traits WHERE passage_id = p.id) END
-        AS skeleton
-FROM topline.tags t JOIN topline.passages p USING (farm_id, eid) JOIN topline.lanes l ON l.id = p.lane_id
+SELECT t.animal, p.farm_day, p.view, p.lane_id, p.simulated, p.weight_kg, p.weight_low_kg, p.weight_high_kg,
+    p.calibrated, CASE p.bcs_scale WHEN %(scale)s THEN p.bcs END AS bcs, p.bcs_low, p.bcs_high,
+    p.bcs_calibrated, hashtext(concat(p.segmenter_version, p.correction)) AS setup
+FROM topline.tags t JOIN topline.passages p USING (farm_id, eid)
 WHERE t.farm_id = %(farm_id)s AND t.animal = ANY (%(keys)s)
     AND p.estimated_at IS NOT NULL AND p.refusal IS NULL AND NOT p.held AND NOT p.excluded
+    AND p.doubt IS NULL
 ORDER BY p.captured_at, p.id;
 
 -- name: labels
