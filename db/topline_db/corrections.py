@@ -54,7 +54,7 @@ def apply(db: Transaction, farm: Farm, lane_id: int, start: float = math.inf) ->
         start = -math.inf
     rows = db.run("corrections.apply", lane_id=lane_id, start=start).fetchall()
     estimates.redo(db, [row["id"] for row in rows], farm.targets.scale)
-    skeletons.refit(db, farm, [row["id"] for row in rows if row["moved"]])
+    skeletons.refit(db, farm, [row["id"] for row in rows if row["moved"]], shifted=True)
     return periods[max(periods)]
 
 

@@ -77,12 +77,10 @@ def judge(
     return counts
 
 
-def refit(db: Transaction, farm: Farm, ids: Sequence[str]) -> None:
+def refit(db: Transaction, farm: Farm, ids: Sequence[str], shifted: bool = False) -> None:
     """Ask for calibration again if it may have learnt from these passages as they were."""
-    if (
-        ids
-        and db.run("skeletons.refit", farm_id=farm.id, ids=list(ids), within=MATCH_DAYS).rowcount
-    ):
+    which = {"farm_id": farm.id, "ids": list(ids), "within": MATCH_DAYS, "shifted": shifted}
+    if ids and db.run("skeletons.refit", **which).rowcount:
         db.run("calibrations.ask", farm_id=farm.id)
 
 

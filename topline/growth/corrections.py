@@ -173,7 +173,7 @@ def advice(correction: Correction, height_is_given: bool) -> str | None:
         return f"Weights are withheld: {correction.withheld}."
     said = []
     if any(correction.shift):
-        causes = ["new bedding or muck"] * bool(correction.shift.height_m)
+        causes = ["bedding or muck that has come or gone"] * bool(correction.shift.height_m)
         causes += ["a camera that has moved from its camera_height_m"] * (
             bool(correction.shift.height_m) and height_is_given
         )
@@ -181,7 +181,7 @@ def advice(correction: Correction, height_is_given: bool) -> str | None:
         said.append(
             f"Known animals now read {in_words(correction.shift)}. Their weights are corrected for "
             f"it, from the first pass that it affected. Look for {' or '.join(causes)}. "
-            "The correction ends by itself when the lane is put right."
+            "The correction ends by itself when the lane is as it was."
         )
     if moved_m := correction.unchecked_m:
         ends = "measure its height again and correct camera_height_m"

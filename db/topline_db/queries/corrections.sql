@@ -91,7 +91,7 @@ WITH matched AS (
     SELECT * FROM matched WHERE taught = (SELECT bool_or(taught) FROM matched)
     ORDER BY day DESC, at DESC LIMIT %(most)s
 )
-SELECT at, correction FROM latest ORDER BY at OFFSET (SELECT count(*) / 2 FROM latest) LIMIT 1;
+SELECT at, correction FROM latest ORDER BY at OFFSET (SELECT greatest(count(*) - 1, 0) / 2 FROM latest) LIMIT 1;
 
 -- name: clear_periods
 DELETE FROM topline.corrections WHERE lane_id = %(lane_id)s;
@@ -113,7 +113,7 @@ WHERE p.lane_id = %(lane_id)s AND p.captured_at >= to_timestamp(%(start)s * 8640
     AND p.view = 'top' AND p.refusal IS NULL AND p.estimated_at IS NOT NULL AND was.id = p.id
     AND (SELECT topline.skeleton(traits) FROM topline.traits WHERE passage_id = p.id) IS NOT NULL
 RETURNING p.id, coalesce(p.correction -> 'shift', '[0,0,0,0]') <> coalesce(was.correction -> 'shift', '[0,0,0,0]')
-    OR (p.doubt IS NULL) <> (was.doubt IS NULL) AS moved;
+    AS moved;
 
 -- name: read_true_now
 UPDATE topline.lanes SET true_at = now() WHERE id = %(lane_id)s;

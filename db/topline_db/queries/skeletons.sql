@@ -52,15 +52,22 @@ UPDATE topline.passages p SET doubt = n.doubt FROM unnest(%(ids)s::text[], %(dou
 WHERE p.id = n.id;
 
 -- name: refit
--- Forgets these passages' checks against the scale, and marks the fits that may have learnt from them.
+-- Marks the fits that may have learnt from these passages, and forgets the passages' checks against the
+-- scale. If they were `shifted`, those fits were wrong throughout, and all of their checks go.
 WITH matched AS (
     SELECT p.received_at, p.lane_id, l.animal, l.day, l.scale
     FROM topline.passages p JOIN topline.tags t USING (farm_id, eid) JOIN topline.labels l USING (farm_id, animal)
     WHERE p.id = ANY (%(ids)s) AND l.day BETWEEN p.farm_day - %(within)s AND p.farm_day + %(within)s
+), taught AS (
+    SELECT DISTINCT c.id
+    FROM topline.calibrations c, (SELECT scale, day, min(received_at) AS at FROM matched GROUP BY 1, 2) m
+    WHERE c.farm_id = %(farm_id)s AND c.scale IS NOT DISTINCT FROM m.scale AND c.created_at > m.at
+        AND strpos(c.taught::text, ' on ' || to_char(m.day, 'YYYY-MM-DD')) > 0
 ), unfounded AS (
-    DELETE FROM topline.scale_checks c USING matched m
-    WHERE (c.lane_id, c.animal, c.day) = (m.lane_id, m.animal, m.day) AND c.checked_at > m.received_at
+    DELETE FROM topline.scale_checks WHERE farm_id = %(farm_id)s AND (
+        (lane_id, animal, day) IN (SELECT lane_id, animal, day FROM matched)
+        OR %(shifted)s AND calibration_id IN (SELECT id FROM taught)
+    )
 )
-UPDATE topline.calibrations c SET digest = digest || ' outdated'
-WHERE farm_id = %(farm_id)s AND digest ~ '^[0-9a-f]+$'
-    AND EXISTS (SELECT FROM matched m WHERE m.scale IS NOT DISTINCT FROM c.scale AND m.received_at < c.created_at);
+UPDATE topline.calibrations SET digest = digest || ' outdated'
+WHERE id IN (SELECT id FROM taught) AND digest ~ '^[0-9a-f]+$';
