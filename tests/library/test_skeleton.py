@@ -125,6 +125,14 @@ def test_growing_calves_are_no_change(every, kind):
     assert find_changes(lane(herd(range(0, 360, every), young=True, kind=kind))) == []
 
 
+def test_a_herd_that_wastes_in_every_size_is_no_change():
+    passes = herd(range(30))
+    for each in passes:
+        size = 1 - 0.002 * each.day
+        each.traits.update({n: v * size ** (3 if "m3" in n else 1) for n, v in each.traits.items()})
+    assert find_changes(lane(passes)) == []
+
+
 def test_a_new_mob_is_no_change_even_in_the_old_mob_s_tags():
     cows, calves = herd(range(10)), herd(range(10, 20), range(20, 32), young=True)
     assert find_changes(lane(cows + calves)) == []

@@ -180,7 +180,7 @@ def advice(correction: Correction, height_is_given: bool) -> str | None:
         causes += ["a new lens or wrong intrinsics"] * any(correction.shift[LENGTH:])
         said.append(
             f"Known animals now read {in_words(correction.shift)}. Their weights are corrected for "
-            f"it, from the first pass that it affected. Look for {' or '.join(causes)}. "
+            f"it, from the first pass that it affected. Look for {', or '.join(causes)}. "
             "The correction ends by itself when the lane is as it was."
         )
     if moved_m := correction.unchecked_m:

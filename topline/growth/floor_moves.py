@@ -109,4 +109,7 @@ def _rise_m(pairs: Pairs) -> float:
     # One pair's noise passes for growth, which the herd's median change does not.
     change, growth = np.median(pairs.change, axis=0), np.median(pairs.growth, axis=1)
     ends = np.outer(HEIGHT_KEEPS_UP, change[[LENGTH, HOOKS]]).clip(*growth)
-    return round(float(beyond(change[HEIGHT], ends.min(), ends.max()) * height_m), 3)
+    # A herd that has shrunk in length and width as well is not on a new floor.
+    least = min(ends.min(), HEIGHT_KEEPS_UP[1] * change[[LENGTH, HOOKS]].max())
+    rise_m = round(float(beyond(change[HEIGHT], least, ends.max()) * height_m), 3)
+    return rise_m if abs(rise_m) >= _SLOW_M else 0
