@@ -208,8 +208,8 @@ def test_a_second_up_changes_nothing_and_a_restart_keeps_everything(platform):
     assert platform.sql("SELECT count(*) FROM herd.measurements") == count
 
 
-DALE = replace(stories(8)[1], name="Dale")
-BEDDED = replace(DALE, race=replace(DALE.race, bedding_m=0.12))
+TOTARA = replace(stories(8)[1], name="Totara")
+BEDDED = replace(TOTARA, race=replace(TOTARA.race, bedding_m=0.12))
 
 
 def refresh(platform):
@@ -228,18 +228,18 @@ def pass_through(platform, story, days_ago, animals=range(8)):
 
 
 def weigh(platform, days_ago):
-    (file := platform.home / "scale.csv").write_bytes(DALE.weigh_day(days_ago))
-    platform.run("import", file, "--farm", "Dale", "--wait")
+    (file := platform.home / "scale.csv").write_bytes(TOTARA.weigh_day(days_ago))
+    platform.run("import", file, "--farm", "Totara", "--wait")
     refresh(platform)
 
 
 def errors(platform, view, days_ago):
     """Each animal's weight over its true one, less 1, and whether its interval holds that."""
-    query = f"SELECT * FROM herd.{view} WHERE farm = 'Dale' AND farm_day = %s AND animal = %s"
+    query = f"SELECT * FROM herd.{view} WHERE farm = 'Totara' AND farm_day = %s AND animal = %s"
     found = []
     for animal in range(8):
-        (row,) = platform.sql(query, DALE.today - timedelta(days_ago), DALE.eid(animal))
-        kg = DALE.body(animal, days_ago).weight_kg(days_ago)
+        (row,) = platform.sql(query, TOTARA.today - timedelta(days_ago), TOTARA.eid(animal))
+        kg = TOTARA.body(animal, days_ago).weight_kg(days_ago)
         found.append((row["weight_kg"] / kg - 1, row["weight_low_kg"] < kg < row["weight_high_kg"]))
     return np.array(found).T
 
@@ -247,14 +247,14 @@ def errors(platform, view, days_ago):
 def lane_alert(platform):
     refresh(platform)
     query = """SELECT a.kind, a.message FROM topline.alerts a JOIN topline.farms f ON f.id = farm_id
-        WHERE f.name = 'Dale' AND a.kind IN ('lane_drifting', 'losing_weight')"""
+        WHERE f.name = 'Totara' AND a.kind IN ('lane_drifting', 'losing_weight')"""
     return " ".join(f"{row['kind']}: {row['message']}" for row in platform.sql(query))
 
 
 def test_bedding_is_corrected_through_accepting_a_weigh_day_and_scraping(platform):
-    platform.run("farm", "add", "Dale", "--time-zone", DALE.time_zone)
+    platform.run("farm", "add", "Totara", "--time-zone", TOTARA.time_zone)
     for days_ago in (30, 24, 19):
-        pass_through(platform, DALE, days_ago)
+        pass_through(platform, TOTARA, days_ago)
     weigh(platform, 30)
     usual = errors(platform, "measurements", 19)[0].mean()
 
@@ -274,26 +274,26 @@ def test_bedding_is_corrected_through_accepting_a_weigh_day_and_scraping(platfor
     is_right(18)
     (row,) = rows(platform, untagged)
     assert row["corrected"]
-    assert row["weight_kg"] == pytest.approx(DALE.body(7, 18).weight_kg(), rel=0.07)
+    assert row["weight_kg"] == pytest.approx(TOTARA.body(7, 18).weight_kg(), rel=0.07)
     assert lane_alert(platform).startswith("lane_drifting: Known animals now read 12 cm lower")
 
-    assert "still corrected" in platform.run("lane", "accept", "race", "--farm", "Dale").stdout
+    assert "still corrected" in platform.run("lane", "accept", "race", "--farm", "Totara").stdout
     assert all(receipt.weight_kg for receipt in pass_through(platform, BEDDED, 14))
     is_right(14)
     assert lane_alert(platform) == ""
 
     weigh(platform, 14)
-    pass_through(platform, DALE, 13)
+    pass_through(platform, TOTARA, 13)
     for days_ago in (19, 14, 13):
         is_right(days_ago)
     assert lane_alert(platform) == ""
-    assert not rows(platform, DALE.clip(0, 13))[0]["corrected"]
+    assert not rows(platform, TOTARA.clip(0, 13))[0]["corrected"]
 
 
 def test_a_cow_under_a_heifer_s_tag_is_withheld_until_something_settles_it(platform):
     tag = "999000000000555"
     cow, heifer, again = (
-        replace(DALE.clip(animal, days_ago), eid=tag)
+        replace(TOTARA.clip(animal, days_ago), eid=tag)
         for animal, days_ago in ((10, 5), (11, 4), (11, 3))
     )
 
@@ -318,8 +318,8 @@ def test_a_cow_under_a_heifer_s_tag_is_withheld_until_something_settles_it(platf
     assert weight_after("correct", cow.id, "--animal", "") == heifer_kg
     assert rows(platform, cow)[0]["weight_kg"] == cow_kg
     assert weight_after("correct", cow.id, "--animal", tag) is None
-    with signed_in(platform, "manager", "--farm", "Dale", "--role", "manager") as manager:
-        farm = platform.sql("SELECT id FROM topline.farms WHERE name = 'Dale'")[0]["id"]
+    with signed_in(platform, "manager", "--farm", "Totara", "--role", "manager") as manager:
+        farm = platform.sql("SELECT id FROM topline.farms WHERE name = 'Totara'")[0]["id"]
         assert "2 passes do not match" in manager.get(f"/farms/{farm}").text
         assert cow.id in manager.get(f"/farms/{farm}/passages?only=doubted").text
         url = f"/farms/{farm}/passages/{cow.id}"
