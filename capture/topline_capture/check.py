@@ -14,6 +14,7 @@ from topline.body.refusal import RefusalError
 from topline.clips.empty_lane import median_depth
 from topline.clips.footage import Footage
 from topline.errors import BadInputError
+from topline.formats.units import check_millimetres
 from topline.inference.models import Models
 from topline.inference.segmenter import segment
 from topline.views import View
@@ -44,7 +45,12 @@ def check(lane: Lane, models: Models) -> Findings:
         frames = [shot.frame() for shot in itertools.islice(shots, 20)][-5:]
     if not frames:
         raise BadInputError(f"{lane.source} holds no depth frames; record it again")
-    return check_footage(camera_options(lane).footage(frames), models)
+    if not (frames[0].intrinsics or lane.intrinsics or lane.camera):
+        raise BadInputError("the file does not say which camera took it; set camera or intrinsics")
+    footage = camera_options(lane).footage(frames)
+    if not (frames[0].depth_scale_m or lane.depth_scale_m):
+        check_millimetres(footage, "depth_scale_m =")
+    return check_footage(footage, models)
 
 
 def check_footage(footage: Footage, models: Models) -> Findings:
@@ -92,6 +98,11 @@ def _check_lane(findings: Findings, footage: Footage, floor: Floor, cattle: Mask
         faults += walkway.unevenness(survey)
     findings.facts += [fault.fact for fault in faults]
     findings.changes += dict.fromkeys(fault.change for fault in faults if fault.change)
+    if sum(fault.label in ("bar", "beam") and "across" in fault.fact for fault in faults) > 1:
+        findings.changes.append(
+            "If the things across the lane are its own side rails, leave them, and turn the "
+            "camera until the picture's long side is along the lane."
+        )
     for fault in faults:
         _mark(findings.picture, fault)
 

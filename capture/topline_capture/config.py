@@ -45,6 +45,8 @@ class Lane(_Strict):
     colour: bool = False
     camera: Camera | None = None
     intrinsics: Intrinsics | None = None
+    depth_scale_m: float | None = Field(default=None, ge=0.00001, le=0.01)
+    """Metres in one unit, for a recording that does not say and is not in millimetres."""
     camera_height_m: float | None = Field(default=None, ge=1, le=8)
     reader: Reader | None = None
 
@@ -99,9 +101,8 @@ def load(file: Path) -> Config:
         raise BadInputError(f"{file}: {error.strerror}; topline device add prints one") from error
     except ValidationError as error:
         line = _line_of(text, error.errors()[0]["loc"])
-        raise BadInputError(
-            f"{file}{f', line {line}' if line else ''}: {first_problem(error)}"
-        ) from error
+        problem = first_problem(error).replace("Value error, ", "")
+        raise BadInputError(f"{file}{f', line {line}' if line else ''}: {problem}") from error
     except ValueError as error:
         raise BadInputError(f"{file}: {error}") from error
     folder = file.resolve().parent

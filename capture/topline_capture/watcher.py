@@ -40,7 +40,9 @@ _HORIZON_M = 6.0
 
 
 def camera_options(lane: Lane) -> CameraOptions:
-    return CameraOptions(lane.camera, lane.intrinsics, lane.camera_height_m, view=lane.view)
+    return CameraOptions(
+        lane.camera, lane.intrinsics, lane.camera_height_m, lane.depth_scale_m, view=lane.view
+    )
 
 
 class Watcher:

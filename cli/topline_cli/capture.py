@@ -8,6 +8,7 @@ from typing import Annotated
 
 from typer import Context, Exit, Option, Typer
 
+from topline.errors import BadInputError, UnavailableError
 from topline_cli import output
 
 app = Typer()
@@ -46,9 +47,14 @@ def check(
     from topline_capture.check import check
     from topline_cli.drawings import Drawings
 
-    models, drawings = LocalModels(), Drawings()
+    models, drawings, status = LocalModels(), Drawings(), 0
     for number, lane in enumerate(config.load(file or context.obj).lane, start=1):
-        findings, picture = check(lane, models), out / f"lane-{number}.png"
+        try:
+            findings, picture = check(lane, models), out / f"lane-{number}.png"
+        except (BadInputError, UnavailableError) as error:
+            output.complain(f"lane {lane.name} ({lane.source}): {error}")
+            status = max(status, 2 if isinstance(error, BadInputError) else 1)
+            continue
         drawings.save(picture, findings.picture)
         changes = [f"Change: {change}" for change in findings.changes] or ["Nothing to change."]
         print(
@@ -58,3 +64,4 @@ def check(
             f"Picture: {picture}",
             sep="\n  ",
         )
+    raise Exit(status)

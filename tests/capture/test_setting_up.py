@@ -85,6 +85,25 @@ def test_check_says_what_to_change(tmp_path):
         assert advice in said
 
 
+def test_check_names_each_lane_that_fails_and_goes_on_to_the_others(tmp_path):
+    np.save(tmp_path / "fine.npy", view()[None] * np.uint16(4))
+    lanes = {
+        "lost": 'source = "lost.bag"',
+        "lensless": 'source = "fine.npy"',
+        "unitless": 'source = "fine.npy"\ncamera = "d435"',
+        "good": 'source = "fine.npy"\ncamera = "d435"\ndepth_scale_m = 0.00025',
+    }
+    tables = "".join(f'[[lane]]\nname = "{name}"\n{keys}\n' for name, keys in lanes.items())
+    (tmp_path / "capture.toml").write_text(GOOD.partition("[[")[0] + tables)
+    said = topline(
+        "capture", "check", "--config", tmp_path / "capture.toml", "--out", tmp_path, status=2
+    )
+    assert re.search(r"lane lost \(.*lost.bag\): no such file", said.stderr)
+    assert re.search(r"lane lensless .*set camera or intrinsics", said.stderr)
+    assert re.search(r"lane unitless .*depth_scale_m = 0.00025", said.stderr)
+    assert re.search(r"Lane good.*Floor: (3\.0|2\.9).*Nothing to change", said.stdout, re.DOTALL)
+
+
 def lane_with(*things):
     return small_scene().shoot(np.random.default_rng(0), [], things)[0]
 
@@ -121,6 +140,9 @@ FAULTS = {
     r"platform's end.*platform's end": lambda: lane_with(box((-1, 1), (-0.5, 0.5), (0, 0.2))),
     r"a kerb beside the lane is 2[3-7] cm": lambda: lane_with(box((-5, 5), (0.3, 3), (0, 0.25))),
     r"puddles.*drain": wet_floor,
+    r"side rails, leave them, and turn the camera": lambda: lane_with(
+        *(bar((x, -2, 1.7), (x, 2, 1.7), 0.03) for x in (-0.45, 0.45))
+    ),
 }
 
 

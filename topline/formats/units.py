@@ -20,7 +20,7 @@ _USUAL_M = {View.TOP: (2.1, 4.3), View.RUMP: (0.4, 1.4), View.SIDE: (1.0, 3.5)}
 """To the floor in a top view, and to the nearest things in the others."""
 
 
-def check_millimetres(footage: Footage) -> None:
+def check_millimetres(footage: Footage, option: str = "--depth-scale") -> None:
     """Refuse frames whose distances are impossible in millimetres and usual in another unit.
 
     The unit is suggested and never applied, since a near miss would scale every weight.
@@ -42,7 +42,7 @@ def check_millimetres(footage: Footage) -> None:
     )
     if impossible and likely:
         choices = ", or ".join(
-            f"--depth-scale {unit_m:g} if it was {distances_m[unit_m]:.2f} m" for unit_m in likely
+            f"{option} {unit_m:g} if it was {distances_m[unit_m]:.2f} m" for unit_m in likely
         )
         raise BadInputError(
             f"the depth is not in millimetres, which would put the "
