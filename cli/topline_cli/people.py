@@ -19,7 +19,10 @@ Farms = Annotated[list[str], Option("--farm", metavar="NAME", help="Repeat for s
 def add_user(
     name: str,
     farms: Farms = [],  # noqa: B006
-    role: Literal["viewer", "manager", "administrator"] = "viewer",
+    role: Annotated[
+        Literal["viewer", "manager", "administrator"] | None,
+        Option(help="Else the role that they have on that farm, or viewer."),
+    ] = None,
     owner: Annotated[bool, Option("--owner", help="Administer every farm, and add more.")] = False,
 ) -> None:
     """Add a user and print a new password, or give an existing account a role on more farms."""
@@ -59,7 +62,11 @@ def token(name: str, label: Annotated[str, Option(help="What it is for.")] = "de
 
     with transaction() as db:
         users.lock(db)
-        secret = users.issue(db, users.named(db, name), label)
+        user_id = users.named(db, name)
+        replaces = users.has_token(db, user_id, label)
+        secret = users.issue(db, user_id, label)
+    if replaces:
+        output.complain(f"the earlier token {label!r} has ended; use --label to keep several")
     print(secret)
 
 
@@ -77,7 +84,7 @@ def remove_user(
 
     with transaction() as db:
         users.lock(db)
-        user_id = users.named(db, name, closed_too=True)
+        user_id, before = users.named(db, name, closed_too=True), _rights(db, name)
         if not (farms or owner):
             db.run("users.remove", id=user_id)
         for farm in farms:
@@ -85,7 +92,10 @@ def remove_user(
         if owner:
             users.set_owner(db, user_id, False)
         left = _rights(db, name)
-    print(f"{output.plain(name)} is {f'now {left}' if left else 'removed'}.")
+    if left and left == before:
+        print(f"Nothing was removed: {output.plain(name)} is {left}.")
+    else:
+        print(f"{output.plain(name)} is {f'now {left}' if left else 'removed'}.")
 
 
 @users.command("list")

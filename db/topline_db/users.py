@@ -53,10 +53,11 @@ def create(db: Transaction, name: str, password: str) -> int | None:
 
 
 def add(
-    db: Transaction, name: str, owner: bool = False, roles: Sequence[tuple[Farm, str]] = ()
+    db: Transaction, name: str, owner: bool = False, roles: Sequence[tuple[Farm, str | None]] = ()
 ) -> str | None:
     """Give rights to the account of that name, and return its password if the account is new.
 
+    A role of None keeps the one that the account has on that farm, or else makes it a viewer.
     Names are shared by all farms, so this is for the operator's commands only. The pages invite.
     """
     password = _new_password()
@@ -65,7 +66,7 @@ def add(
     if owner:
         set_owner(db, user_id, True)
     for farm, role in roles:
-        grant(db, user_id, farm, role)
+        grant(db, user_id, farm, role or numbered(db, user_id).roles.get(str(farm.id), ROLES[0]))
     return password if new_id else None
 
 
@@ -86,6 +87,11 @@ def member(db: Transaction, farm: Farm, name: str) -> int | None:
     """Return the id of the user of that name, if they have a role on the farm."""
     row = db.run("users.member", farm_id=farm.id, name=name).fetchone()
     return int(row["id"]) if row else None
+
+
+def is_only_administrator(db: Transaction, user: User, farm: Farm) -> bool:
+    people = db.run("users.of_farm", farm_id=farm.id)
+    return [row["name"] for row in people if row["role"] == "administrator"] == [user.name]
 
 
 def grant(db: Transaction, user_id: int, farm: Farm, role: str) -> None:
@@ -115,6 +121,7 @@ def set_password(db: Transaction, user_id: int, password: str | None = None) -> 
     db.run("users.set_password", id=user_id, hash=hashed)
     db.run("users.end_tokens", id=user_id)
     db.run("invitations.cancel_all_by", id=user_id)
+    db.run("users.forget_all_tries", id=user_id)
     return password
 
 
@@ -145,6 +152,10 @@ def issue(db: Transaction, user_id: int, name: str | None = None) -> str:
     lasts = None if name else SESSION
     db.run("users.issue", digest=digest(token), id=user_id, name=name, lasts=lasts)
     return token
+
+
+def has_token(db: Transaction, user_id: int, name: str) -> bool:
+    return any(row["name"] == name for row in db.run("users.tokens", id=user_id))
 
 
 def holding(db: Transaction, token: str, session: bool) -> User | None:

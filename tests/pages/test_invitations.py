@@ -183,3 +183,46 @@ def test_an_upgrade_closes_accounts_with_no_farm_and_gives_group_weights_a_purpo
         "Calves": (100, "growth"),
         "Cows": (None, "sale"),
     }
+
+
+def test_repeating_a_step_ends_no_token_or_link_unannounced(demo, inviter, browser):
+    user = join(browser(), invite(inviter, "again"), "again")
+    assert post(user, "/account/tokens", name="tests ").status_code == 409
+    assert statuses(user) == (200, 200)
+    assert "has ended" in demo.run("user", "token", "again", "--label", "tests").stderr
+    pages = [post(inviter, "/farms/2/users", name="twice", role="viewer").text for _ in range(2)]
+    assert ["no longer works" in page for page in pages] == [False, True]
+
+
+def test_a_farm_s_only_administrator_cannot_step_down(demo, inviter, browser):
+    roles = demo.sql(
+        "SELECT user_id FROM topline.roles WHERE (farm_id, role) = (2, 'administrator')"
+    )
+    others = [row["user_id"] for row in roles]
+    set_role = "UPDATE topline.roles SET role = %s WHERE farm_id = 2 AND user_id = ANY(%s)"
+    only = join(browser(), invite(inviter, "only", "administrator"), "only")
+    demo.sql(set_role, "manager", others)
+    try:
+        for role in ("", "viewer"):
+            assert post(only, "/farms/2/users", name="Only", role=role).status_code == 409
+    finally:
+        demo.sql(set_role, "administrator", others)
+    assert post(only, "/farms/2/users", name="only").is_redirect
+    assert statuses(only) == (303, 401)
+
+
+def test_the_commands_change_only_the_rights_that_they_name(demo, inviter, browser):
+    join(browser(), invite(inviter, "lee", "manager"), "lee")
+    said = demo.run("user", "add", "lee", "--farm", "Totara Dairy").stdout
+    assert "Now: manager of Totara Dairy." in said
+    said = demo.run("user", "remove", "lee", "--farm", "Sandhills Beef").stdout
+    assert "Nothing was removed" in said
+
+
+def test_a_reset_lets_in_someone_who_had_used_up_their_tries(demo, inviter, browser):
+    join(browser(), invite(inviter, "Forgetful"), "Forgetful")
+    tries = "SELECT 'forgetful', '127.0.0.1', now() FROM generate_series(1, 10)"
+    demo.sql(f"INSERT INTO topline.sign_ins {tries}")
+    assert try_signing_in(browser(), "forgetful", PASSWORD).status_code == 429
+    password = demo.run("user", "reset", "forgetful").stdout.split()[-1]
+    assert try_signing_in(browser(), "forgetful", password).status_code == 303

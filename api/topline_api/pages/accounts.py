@@ -108,16 +108,21 @@ def change_password(visitor: SignedIn, form: Form) -> Response:
 @router.post("/account/tokens")
 def change_token(visitor: SignedIn, form: Form) -> Response:
     with visitor.changing_access() as db:
-        db.run("users.revoke_token", id=visitor.user.id, name=form["name"])
-        name = form["name"].strip() or "default"
-        token = None if form["revoke"] else users.issue(db, visitor.user.id, name)
-    return _account(visitor, token)
+        name, token, problem = form["name"].strip() or "default", None, ""
+        if form["revoke"]:
+            db.run("users.revoke_token", id=visitor.user.id, name=name)
+        elif users.has_token(db, visitor.user.id, name):
+            problem = f"You have a token named {name} already. Revoke it, or choose another name."
+        else:
+            token = users.issue(db, visitor.user.id, name)
+    return _account(visitor, token, problem)
 
 
-def _account(visitor: Visitor, token: str | None = None) -> Response:
+def _account(visitor: Visitor, token: str | None = None, problem: str = "") -> Response:
     with visitor.database.transaction() as db:
         tokens = db.run("users.tokens", id=visitor.user.id).fetchall()
-    return page(visitor, "account", tokens=tokens, token=token)
+    status = 409 if problem else 200
+    return page(visitor, "account", status, tokens=tokens, token=token, problem=problem)
 
 
 def _address(request: Request) -> str:

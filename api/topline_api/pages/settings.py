@@ -80,6 +80,10 @@ def change_user(visit: Administrator, form: Form) -> Response:
         raise BadInputError(f"a role is one of {', '.join(users.ROLES)}")
     with visit.changing_access() as db:
         user_id = users.member(db, farm, name)
+        steps_down = user_id == visit.user.id and role != "administrator" and not visit.user.owner
+        if steps_down and users.is_only_administrator(db, visit.user, farm):
+            raise HTTPException(409, "You are this farm's only administrator. Add another first.")
+        replaces = db.run("invitations.open_for", farm_id=farm.id, name=name).rowcount
         if user_id and role:
             users.grant(db, user_id, farm, role)
         elif user_id:
@@ -88,7 +92,8 @@ def change_user(visit: Administrator, form: Form) -> Response:
             token = invitations.add(db, farm, name, role, visit.user)
     if token:
         link = visit.request.url_for("invitation_form", token=token)
-        return _settings(visit, str(link), f"Send this link to {name}")
+        ended = f"The earlier link for {name} no longer works." if replaces else ""
+        return _settings(visit, str(link), f"Send this link to {name}", problem=ended)
     return go("/" if user_id == visit.user.id else Local(farm).url("settings", saved=1))
 
 

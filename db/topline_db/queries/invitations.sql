@@ -21,6 +21,10 @@ DELETE FROM topline.invitations WHERE sha256 = %(digest)s;
 SELECT name, role, expires_at FROM topline.invitations
 WHERE farm_id = %(farm_id)s AND expires_at > now() ORDER BY name;
 
+-- name: open_for
+SELECT FROM topline.invitations
+WHERE farm_id = %(farm_id)s AND lower(name) = lower(%(name)s) AND expires_at > now();
+
 -- name: cancel
 DELETE FROM topline.invitations WHERE farm_id = %(farm_id)s AND lower(name) = lower(%(name)s);
 

@@ -103,3 +103,6 @@ SELECT name, created_at FROM topline.tokens WHERE user_id = %(id)s AND name IS N
 
 -- name: revoke_token
 DELETE FROM topline.tokens WHERE user_id = %(id)s AND name = %(name)s;
+
+-- name: forget_all_tries
+DELETE FROM topline.sign_ins WHERE name = (SELECT lower(name) FROM topline.users WHERE id = %(id)s);
