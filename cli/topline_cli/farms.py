@@ -54,7 +54,7 @@ def set_targets(
     from topline.growth.targets import SCORE_LIMITS
     from topline_db import farms
 
-    changes = dict(map(_change, settings or []))
+    changes = _changes(settings or [])
     with on_farm(name) as (db, farm):
         if changes:
             farms.set_targets(db, farm, changes)
@@ -71,9 +71,23 @@ def set_targets(
         print(f"Cleared, since they were on {farm.targets.scale.in_words}: {', '.join(cleared)}.")
 
 
+def _changes(settings: list[str]) -> dict[str, str | float | None]:
+    from topline.growth.targets import Targets
+
+    names, changes = [name for name in Targets.model_fields if name != "groups"], {}
+    for key, value in map(_change, settings):
+        if key not in names:
+            raise BadInputError(f"there is no setting {key!r}; choose from {', '.join(names)}")
+        if key in changes:
+            raise BadInputError(f"{key} is given twice; give it once, in one unit")
+        changes[key] = value
+    return changes
+
+
 def _change(setting: str) -> tuple[str, str | float | None]:
     """Return the name and value of SETTING=VALUE, with pounds as kilograms."""
     from topline.estimators.quantities import KG_PER_LB
+    from topline.growth.targets import range_problem
 
     key, equals, value = setting.partition("=")
     if not equals:
@@ -81,9 +95,12 @@ def _change(setting: str) -> tuple[str, str | float | None]:
     if "_lb" not in key:
         return key, value or None
     try:
-        return key.replace("_lb", "_kg"), float(value) * KG_PER_LB if value else None
+        name, kg = key.replace("_lb", "_kg"), float(value) * KG_PER_LB if value else None
     except ValueError as error:
         raise BadInputError(f"{key}: {value!r} is not a number") from error
+    if problem := range_problem(name, kg, KG_PER_LB):
+        raise BadInputError(f"{key} must be {problem}")
+    return name, kg
 
 
 @app.command()

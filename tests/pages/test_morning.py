@@ -55,8 +55,9 @@ def test_the_morning_s_work_on_a_phone(demo, page):
 
     go(page, "link", "Lists")
     go(page, "link", "At breeding weight")
-    query = "SELECT eid, weight_kg FROM herd.animals WHERE farm = 'Glen Rearing' ORDER BY weight_kg"
-    herd = demo.sql(query)
+    # The demo's capture agent keeps adding animals of unknown sex to this farm.
+    heifers = "farm = 'Glen Rearing' AND sex = 'female'"
+    herd = demo.sql(f"SELECT eid, weight_kg FROM herd.animals WHERE {heifers} ORDER BY weight_kg")
     page.get_by_label("At least, kg").fill(str((herd[1]["weight_kg"] + herd[2]["weight_kg"]) / 2))
     go(page, "button", "Show")
     files = {}

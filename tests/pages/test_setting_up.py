@@ -287,3 +287,40 @@ def test_limits_and_scores_are_not_carried_to_a_new_scale(empty, owner):
     assert "SETTING=VALUE" in empty.run("farm", "set", "Dale", "sale_weight_kg", status=2).stderr
     (farm,) = empty.sql("SELECT targets FROM topline.farms WHERE name = 'Dale'")
     assert Targets(**farm["targets"]).scores == (4, 5, 6, 8)
+
+
+@pytest.mark.usefixtures("dale")
+def test_lists_from_incomplete_records(empty, owner):
+    post(owner, "/new-farm", name="Moor", time_zone="UTC")
+    file = """EID,VID,Group,Sex,DOB,Weight (kg),Date
+982000000000100,,Kept,,,500,2026-03-02
+982000000000101,,,,,500,2026-03-02
+982000000000102,,,cow,2019-03-02,600,2026-03-02
+,No EID,,steer,2019-03-02,600,2026-03-02"""
+    post(owner, "/farms/3/imports", {"file": ("a.csv", file)}, confirm=1)
+    targets = {"sale_weight_kg": 450, "breeding_weight_kg": 350, "0.purpose": "breeding"}
+    post(owner, "/farms/3/targets", **target_form(owner, 3), **targets, group="Kept")
+    empty.settle()
+    ready, breeding = (f"/farms/3/lists/{name}" for name in ("ready", "breeding"))
+    assert owner.get(f"{ready}/export.txt").text.split() == ["982000000000101"]
+    assert owner.get(f"{breeding}/export.txt").text.split() == ["982000000000100"]
+    table = csv.DictReader(owner.get(f"{ready}/export.csv").text.splitlines())
+    assert [row["weighed_on"] for row in table] == ["2026-03-02"] * 2
+    page = owner.get(ready).text
+    assert "leaves out 1 head with no EID" in page
+    assert "The weight of 2 head is over 30 days old" in page
+    assert page.count('"badge warn">2 Mar') == 2
+    assert "leaves out 1 head of unknown sex" in owner.get(breeding).text
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ("sale_weight_lb=900 sale_weight_kg=500", "sale_weight_kg is given twice"),
+        ("sale_weight_lb=12000", "sale_weight_lb must be at most 4409.2"),
+        ("sale_weight=500", "no setting 'sale_weight'; choose from unit, scale, sale_weight_kg"),
+    ],
+)
+@pytest.mark.usefixtures("dale")
+def test_the_command_names_a_bad_setting_as_it_was_typed(empty, settings, words):
+    assert words in empty.run("farm", "set", "Dale", *settings.split(), status=2).stderr

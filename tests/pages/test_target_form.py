@@ -1,3 +1,5 @@
+from datetime import date
+
 import numpy as np
 import pytest
 
@@ -88,3 +90,20 @@ def test_an_animal_s_target(purpose, heifer_kg, steer_kg):
         Standing({}, {}, targets, None, "Mob", sex=sex).target_kg for sex in ("female", "male")
     ]
     assert found == [heifer_kg, steer_kg]
+
+
+@pytest.mark.parametrize(
+    ("known", "target_kg"),
+    [
+        ({"group": "Kept"}, 300),
+        ({}, 500),
+        ({"sex": "female", "born_on": date(2023, 3, 2)}, 350),
+        ({"sex": "female", "born_on": date(2023, 3, 1)}, None),
+        ({"sex": "female", "dried_on": date(2026, 1, 1)}, None),
+        ({"sex": "castrated", "born_on": date(2022, 3, 1)}, 500),
+    ],
+)
+def test_an_animal_s_target_when_its_sex_or_calvings_are_not_recorded(known, target_kg):
+    groups = {"Kept": {"weight_kg": 300, "purpose": "breeding"}}
+    targets = Targets(sale_weight_kg=500, breeding_weight_kg=350, groups=groups)
+    assert Standing({}, {}, targets, date(2026, 3, 1), **known).target_kg == target_kg

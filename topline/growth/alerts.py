@@ -8,7 +8,7 @@ import numpy as np
 
 from topline.estimators.quantities import KG_PER_LB
 from topline.growth.history import Trend, Trends
-from topline.growth.targets import GROWN_DAYS, Targets, as_stored
+from topline.growth.targets import COW_DAYS, GROWN_DAYS, Targets, as_stored
 
 _SURE, _STILL = 0.7, 0.3
 """The chance of a loss at which its alert opens, and under which it closes."""
@@ -50,8 +50,18 @@ class Standing:
         return self.scores[max(self.scores)] if self.scores else None
 
     @property
+    def female(self) -> bool:
+        """An animal in a breeding group counts as female unless its records say otherwise."""
+        return self.sex == "female" if self.sex else self.group in self.targets.breeding_groups
+
+    @property
+    def cow(self) -> bool:
+        old = self.born_on is not None and (self.today - self.born_on).days >= COW_DAYS
+        return bool(self.calved_on or self.dried_on or (self.female and old))
+
+    @property
     def heifer(self) -> bool:
-        return self.sex == "female" and self.calved_on is None
+        return self.female and not self.cow
 
     @property
     def target_kg(self) -> float | None:
@@ -61,7 +71,7 @@ class Standing:
         target_kg = (
             (group.weight_kg if applies else None)
             or (targets.breeding_kg if self.heifer else None)
-            or (None if self.calved_on else targets.sale_kg_of(self.group, self.heifer))
+            or (None if self.cow else targets.sale_kg_of(self.group, self.heifer))
         )
         return target_kg and as_stored(target_kg)
 

@@ -5,7 +5,7 @@ from datetime import date
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, Field, model_validator
+from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from topline.estimators.quantities import Scale
 from topline.records.record import Unit
@@ -15,7 +15,11 @@ Gain = Annotated[float | None, Field(ge=0, le=4)]
 Score = Annotated[float | None, Field(ge=1, le=10)]
 Purpose = Literal["sale", "breeding", "growth"]
 GROWN_DAYS = 730
+COW_DAYS = 1096
+"""From three years of age a female counts as a cow, since many farms record no calvings."""
 SCORE_LIMITS = "thin_score", "dry_low_score", "dry_high_score", "fat_score", "fresh_loss_score"
+BOUNDS = {"ge": "at least", "gt": "more than", "le": "at most"}
+"""Pydantic's names for the ends of a range, in words."""
 ROUNDING_KG = 0.056
 """How far under its true value a weight can be stored: imports keep 0.01 kg, and trends 0.1 kg."""
 # Thin, the range when dry or about to calve, and fat.
@@ -82,6 +86,10 @@ class Targets(BaseModel, frozen=True, extra="forbid"):
     def breeding_kg(self) -> float | None:
         return self.breeding_weight_kg or (self.mature_weight_kg and 0.6 * self.mature_weight_kg)
 
+    @property
+    def breeding_groups(self) -> list[str]:
+        return [name for name, group in self.groups.items() if group.purpose == "breeding"]
+
     def of_group(self, group: str | None) -> GroupTarget:
         return self.groups.get(group or "", GroupTarget())
 
@@ -106,6 +114,17 @@ class Targets(BaseModel, frozen=True, extra="forbid"):
         if self.mature_weight_kg and _HEIFER_MONTHS[0] <= months <= _HEIFER_MONTHS[-1]:
             return self.mature_weight_kg * float(np.interp(months, _HEIFER_MONTHS, _HEIFER_SHARES))
         return None
+
+
+def range_problem(setting: str, kg: float | None, kg_per_unit: float) -> str | None:
+    """Return the bound that a farm's weight or gain is past, such as "at most 4409.2"."""
+    try:
+        Targets.model_validate({setting: kg})
+    except ValidationError as error:
+        for key, bound in error.errors()[0].get("ctx", {}).items():
+            if key in BOUNDS:
+                return f"{BOUNDS[key]} {bound / kg_per_unit:.5g}"
+    return None
 
 
 def as_stored(target_kg: float) -> float:

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Response
 from topline.growth.targets import as_stored
 from topline_api import exports
 from topline_api.access import Viewer, Visit
-from topline_api.pages.selection import TITLES, ListName, Selection
+from topline_api.pages.selection import RECENT_DAYS, TITLES, ListName, Selection
 from topline_api.rendering import Local, page
 
 router = APIRouter(prefix="/farms/{farm_id}")
@@ -20,8 +20,10 @@ _PASSAGE = f"captured_at lane eid {_FIGURES} simulated"
 @router.get("/lists/{name}")
 def animals(visit: Viewer, name: ListName, chosen: Selection) -> Response:
     local = Local(visit.farm)
+    which = chosen.values(name, local)
     with visit.database.transaction() as db:
-        rows = db.run("lists.animals", **chosen.values(name, local)).fetchall()
+        rows = db.run("lists.animals", **which).fetchall()
+        unsexed = db.one("lists.unsexed", **which)["head"] if name == "breeding" else 0
         groups = db.run("pages.summaries", farm_ids=[visit.farm.id], by_group=True).fetchall()
     for row in rows:
         if row["list_kg"] is not None:  # a heifer's next target may be the other list's
@@ -30,6 +32,8 @@ def animals(visit: Viewer, name: ListName, chosen: Selection) -> Response:
     values = {
         "name": name,
         "titles": TITLES,
+        "unsexed": unsexed,
+        "recent_days": RECENT_DAYS,
         "weights_kg": chosen.weights_kg(name, targets, heifer=False),
         "typed_kg": chosen.typed_kg(targets),
     }
@@ -44,7 +48,7 @@ def export(
     rows = _rows(visit, "lists.animals", chosen.values(name, local) | {"most": None, "skip": 0})
     columns = _ANIMAL.split()
     if name in ("ready", "breeding"):
-        columns.append("target_kg")
+        columns += ["target_kg", "weighed_on"]
         rows = (row | {"target_kg": row["list_kg"]} for row in rows)
     return exports.download(local, name, kind, columns, rows)
 

@@ -1,5 +1,6 @@
 """The animals that a page or export asks for: a list, narrowed and sorted by its query."""
 
+from datetime import timedelta
 from typing import Annotated, Any, Literal
 
 from fastapi import Query
@@ -7,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from topline.errors import BadInputError
 from topline.estimators.quantities import Scale
-from topline.growth.targets import ROUNDING_KG, Targets
+from topline.growth.targets import COW_DAYS, ROUNDING_KG, Targets
 from topline.records.record import Unit
 from topline_api.rendering import KG_PER, Local
 from topline_db.database import as_json
@@ -21,6 +22,8 @@ TITLES: dict[ListName, str] = {
     "all": "All animals",
 }
 PAGE_ROWS = 50
+RECENT_DAYS = 30
+"""An older weight is shown with its date."""
 PageNumber = Annotated[int, Field(ge=1, le=100_000)]
 _BLANK_IS_NONE = BeforeValidator(lambda given: given or None)
 
@@ -71,6 +74,9 @@ class _Selection(BaseModel, allow_inf_nan=False):
             "search": self.search.strip(),
             "heifer_kg": as_json(self.weights_kg(name, targets, heifer=True)),
             "other_kg": as_json(self.weights_kg(name, targets, heifer=False)),
+            "breeding_groups": targets.breeding_groups,
+            "cows_born_by": local.farm.today - timedelta(COW_DAYS),
+            "recent_from": local.farm.today - timedelta(RECENT_DAYS),
             "rounding_kg": ROUNDING_KG,
             "score": self.thin_score(targets) if name == "thin" else None,
             "typed": self.at is not None,

@@ -12,7 +12,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from topline.errors import BadInputError
-from topline.growth.targets import SCORE_LIMITS, GroupTarget, Targets
+from topline.growth.targets import BOUNDS, SCORE_LIMITS, GroupTarget, Targets
 from topline_api.rendering import KG_PER
 
 _FARM_LABELS = {
@@ -31,7 +31,6 @@ _FARM_LABELS = {
 }
 _GROUP_LABELS = {"weight_kg": "weight", "purpose": "purpose", "gain_kg_per_day": "daily gain"}
 _CHOICES = "unit", "scale", "purpose"
-_BOUNDS = {"ge": "at least", "gt": "more than", "le": "at most"}
 
 
 class ConflictError(BadInputError):
@@ -143,12 +142,12 @@ class TargetForm:
             if problem["loc"] != place:
                 continue
             for key, bound in problem.get("ctx", {}).items():
-                if key in _BOUNDS:
+                if key in BOUNDS:
                     weighs = "_kg" in field.setting
                     limit = (
                         f"{bound / KG_PER[self.unit]:.5g} {self.unit}" if weighs else f"{bound:g}"
                     )
-                    return f"{field.label} must be {_BOUNDS[key]} {limit}."
+                    return f"{field.label} must be {BOUNDS[key]} {limit}."
             return f"{field.label}: {problem['msg']}."
         words = problem["msg"].removeprefix("Value error, ")
         return f"{words[0].upper()}{words[1:]}."
