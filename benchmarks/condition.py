@@ -81,7 +81,7 @@ class EvenHerd:
     fat: Examples
 
     @classmethod
-    def of(cls, view: View, models: Models, even: int = 120, extreme: int = 40) -> "EvenHerd":
+    def of(cls, view: View, models: Models, even: int = 120, extreme: int = 40) -> EvenHerd:
         groups = np.random.default_rng(0).normal(3, 0.15, even), [2.0] * extreme, [4.5] * extreme
         return cls(
             view, *(cows(each, view, 8_600_000 + 1000 * n, models) for n, each in enumerate(groups))

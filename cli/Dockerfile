@@ -1,12 +1,12 @@
 # The topline command. Every other image of Topline's starts from this one.
-FROM python:3.11.14-slim-trixie AS build
+FROM python:3.14.8-slim-trixie AS build
 ARG EXTRAS=s3,clouds
 WORKDIR /source
 COPY . .
 RUN python -m venv /opt/topline \
     && /opt/topline/bin/pip install --no-cache-dir --constraint constraints.txt ".[${EXTRAS}]"
 
-FROM python:3.11.14-slim-trixie
+FROM python:3.14.8-slim-trixie
 # The package's name fixes the major version, and Debian removes superseded builds of it.
 # hadolint ignore=DL3008
 RUN apt-get update \

@@ -34,9 +34,11 @@ class Intrinsics:
     def pixels(self, points: Floats) -> Indices:
         """[N, (column, row)] where points [3, N] in the camera's frame appear."""
         x, y = points[:2] / np.maximum(points[2], 0.05)
-        return np.rint([x * self.fx + self.cx, y * self.fy + self.cy]).T.astype(np.int32, order="C")
+        return np.ascontiguousarray(
+            np.rint([x * self.fx + self.cx, y * self.fy + self.cy]).T, np.int32
+        )
 
-    def resized(self, scale_x: float, scale_y: float) -> "Intrinsics":
+    def resized(self, scale_x: float, scale_y: float) -> Intrinsics:
         """The same lens, for frames resized by these factors."""
         centre = (self.cx + 0.5) * scale_x - 0.5, (self.cy + 0.5) * scale_y - 0.5
         return Intrinsics(self.fx * scale_x, self.fy * scale_y, *centre)

@@ -34,7 +34,7 @@ def needs_extra(job: str, extra: str) -> Iterator[None]:
         raise MissingExtraError(job, extra) from error
 
 
-def first_problem(error: "ValidationError") -> str:
+def first_problem(error: ValidationError) -> str:
     """One line from pydantic's many."""
     problem = error.errors()[0]
     return f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}".removeprefix(": ")

@@ -53,7 +53,7 @@ class Visitor:
                 raise HTTPException(409, "Your roles have just changed. Reload the page.")
             yield db
 
-    def at(self, farm_id: int, role: str = "viewer") -> "Visit":
+    def at(self, farm_id: int, role: str = "viewer") -> Visit:
         """Another's farm is answered as one that does not exist."""
         farm = next((farm for farm in self.farms if farm.id == farm_id), None)
         if farm is None:

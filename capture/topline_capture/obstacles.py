@@ -104,5 +104,5 @@ def _area_m2(survey: Survey, pixels: Mask) -> float:
 def _pieces(survey: Survey, pixels: Mask) -> Iterator[Mask]:
     """Yield the separate parts of a mask, without its specks."""
     _, labels = cv2.connectedComponents(survey.near(pixels, 0.01).view(np.uint8))
-    for label in np.flatnonzero(np.bincount(labels[pixels]) >= 20):
+    for label in np.flatnonzero(np.bincount(labels[pixels].astype(int)) >= 20):
         yield pixels & (labels == label)

@@ -31,7 +31,7 @@ class Shot:
     """Since the last shot."""
 
 
-Shots = Generator[Shot, None, None]
+Shots = Generator[Shot]
 
 
 def open_source(lane: Lane) -> Shots:

@@ -59,7 +59,7 @@ class Survey:
     def height_m(self) -> Floats:
         """NaN where there is no depth."""
         height_m = self.floor.camera_height_m + self._rays[2] * self.depth_m
-        return np.where(self.depth_m > 0, height_m, np.nan)
+        return np.asarray(np.where(self.depth_m > 0, height_m, np.nan))
 
     @cached_property
     def places_m(self) -> Floats:

@@ -60,7 +60,7 @@ class Visit:
         """Until the shoulders come into view, the head is the widest part that there is."""
         return not self.worth_a_clip and trunk.extent_m[0] < self.trunk.middle_m < trunk.extent_m[1]
 
-    def could_be(self, other: "Visit") -> bool:
+    def could_be(self, other: Visit) -> bool:
         """Whether one of the two may be the other's animal, turning back or coming again."""
         apart = self.last_seen_s < other.started_s or other.last_seen_s < self.started_s
         alike = (

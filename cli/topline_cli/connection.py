@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def transaction() -> Iterator["Transaction"]:
+def transaction() -> Iterator[Transaction]:
     import logging
 
     from topline import settings
@@ -22,7 +22,7 @@ def transaction() -> Iterator["Transaction"]:
 
 
 @contextmanager
-def on_farm(name: str) -> Iterator[tuple["Transaction", "Farm"]]:
+def on_farm(name: str) -> Iterator[tuple[Transaction, Farm]]:
     from topline_db import farms
 
     with transaction() as db:

@@ -66,7 +66,7 @@ def list_devices() -> None:
     output.table(headings, [row for report in reports for row in _rows(report)])
 
 
-def _rows(report: "Report") -> list[list[object]]:
+def _rows(report: Report) -> list[list[object]]:
     beat = report.heartbeat
     if beat is None:
         return [[report.farm, report.name, "never", *[None] * 5]]

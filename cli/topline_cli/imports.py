@@ -89,7 +89,7 @@ def undo(number: int, farm: options.Farm, wait: Wait = False) -> None:
         wait_for_calibration(farm, asked)
 
 
-def _preview(file: Path, farm: str, said: dict[str, str | None], asking: bool) -> "Preview":
+def _preview(file: Path, farm: str, said: dict[str, str | None], asking: bool) -> Preview:
     from pydantic import ValidationError
 
     from topline.errors import first_problem

@@ -49,7 +49,7 @@ def camera_options(
     depth_scale_m: float | None,
     colour: bool = False,
     view: View | None = None,
-) -> "CameraOptions":
+) -> CameraOptions:
     from topline.formats.passage import CameraOptions
 
     lens = None

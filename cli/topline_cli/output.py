@@ -66,7 +66,7 @@ def span(seconds: float) -> str:
     return f"{seconds:.0f} s"
 
 
-def receipt(said: "Receipt") -> str:
+def receipt(said: Receipt) -> str:
     if said.reason:
         return f"{said.outcome.replace('_', ' ')}: {said.reason}"
     kg = weight(said.weight_kg, said.weight_low_kg, said.weight_high_kg)

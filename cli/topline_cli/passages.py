@@ -152,7 +152,7 @@ def label(passage_id: Id, undo: Annotated[bool, Option("--undo")] = False) -> No
     print(f"{passage_id} is {'no longer ' if undo else ''}spared by retention.")
 
 
-def _passage(db: "Transaction", passage_id: str) -> "StoredPassage":
+def _passage(db: Transaction, passage_id: str) -> StoredPassage:
     from topline_db import passages
 
     passage = passages.find(db, passage_id)

@@ -106,7 +106,7 @@ def list_users() -> None:
     output.table(["User", "Farm", "Role"], rows, "No users yet; run topline user add NAME --owner.")
 
 
-def _rights(db: "Transaction", name: str) -> str:
+def _rights(db: Transaction, name: str) -> str:
     """Return the account's rights in words, such as "manager of Hill, viewer of Dale"."""
     rows = db.run("users.rights", name=name)
     return output.plain(", ".join(f"{row['role']} of {row['farm']}" for row in rows))

@@ -82,7 +82,7 @@ def send(
     raise Exit(2 if len(sent) < len(paths) else 1 if set_aside else 0)
 
 
-def _capture_time(path: Path, passage: "Passage", stated: datetime | None) -> tuple[datetime, str]:
+def _capture_time(path: Path, passage: Passage, stated: datetime | None) -> tuple[datetime, str]:
     from topline.formats.paths import frame_files
 
     if stated:

@@ -71,7 +71,7 @@ def monitor(listen: str = "127.0.0.1", port: int = 9400) -> None:
     serve(_as_a_service(), listen, port)
 
 
-def _as_a_service() -> "Settings":
+def _as_a_service() -> Settings:
     from topline import logs, settings
 
     logs.as_json()

@@ -58,7 +58,7 @@ def status(as_json: options.Json = False) -> None:
         output.table(["Topline", ""], rows)
 
 
-def _state(given: "Settings") -> "State":
+def _state(given: Settings) -> State:
     import logging
 
     from topline.clips.queue import ClipQueue
@@ -70,7 +70,7 @@ def _state(given: "Settings") -> "State":
         return read_state(ClipQueue(given.redis), database)
 
 
-def _flow(flow: "Flow") -> Iterator[tuple[str, str]]:
+def _flow(flow: Flow) -> Iterator[tuple[str, str]]:
     from topline import tally
 
     yield "waiting", f"{flow.waiting_clips} clips, the oldest for {output.span(flow.oldest_s)}"
@@ -83,7 +83,7 @@ def _flow(flow: "Flow") -> Iterator[tuple[str, str]]:
         yield "mean times", ", ".join(means)
 
 
-def _records(records: "Records") -> Iterator[tuple[str, str]]:
+def _records(records: Records) -> Iterator[tuple[str, str]]:
     yield "lanes, devices", f"{len(records.lanes)}, {len(records.devices)}"
     if records.set_aside:
         yield (

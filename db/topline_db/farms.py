@@ -24,7 +24,7 @@ class Farm:
     targets: Targets
 
     @classmethod
-    def of(cls, row: dict[str, Any]) -> "Farm":
+    def of(cls, row: dict[str, Any]) -> Farm:
         return cls(row["id"], row["name"], row["time_zone"], Targets(**row["targets"]))
 
     @property

@@ -1,13 +1,13 @@
 import json
 import struct
 import zlib
+from compression import zstd
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
 import numpy as np
 import pytest
-import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -140,7 +140,7 @@ def test_a_wrong_header_is_named(header, words):
 
 
 def test_a_decompression_bomb_is_not_unpacked():
-    bomb = zstandard.compress(bytes(100_000_000))
+    bomb = zstd.compress(bytes(100_000_000))
     header = {"depth_bytes": [len(bomb)], "colour_bytes": [], "times_s": [0]}
     with pytest.raises(BadInputError, match="not 128x96"):
         clip_file.decode(rewritten(header, lambda _: bomb))

@@ -78,7 +78,8 @@ def _paper_features(rear: Hindquarters, smooth: Floats) -> tuple[float, float, f
     ligament = smooth[hook_row - 1 : hook_row + 2, right : left + 1].mean(axis=0)
     sacral_mm = 1000 * size * _under_hull((ligament + ligament[::-1]) / 2).mean()
 
-    stretch = np.sqrt(1 + sum(slope**2 for slope in np.gradient(smooth / CELL_M)))
+    along, across = np.gradient(smooth / CELL_M)
+    stretch = np.asarray(np.sqrt(1 + along**2 + across**2))
     stretch[np.isnan(rear.depth_m)] = np.nan
     drops = tailhead(rear, smooth)
     for row, (first, last) in enumerate(drops, start=2):
@@ -95,7 +96,7 @@ def _paper_features(rear: Hindquarters, smooth: Floats) -> tuple[float, float, f
 
     buried = len(drops) * CELL_M * size < _SHORTEST_TAILHEAD_M
     pins = 1.0 if buried else surface_over_shadow(rear.pins)
-    return thurl, sacral_mm, surface_over_shadow(rear.hooks), pins
+    return thurl, float(sacral_mm), surface_over_shadow(rear.hooks), pins
 
 
 def _under_hull(heights: Floats) -> Floats:

@@ -47,10 +47,10 @@ class Floor:
         """Camera points [3, N] as (x, y, height), with the origin on the floor under the lens."""
         levelled = self._axes @ points
         levelled[2] += self.camera_height_m
-        return levelled
+        return np.asarray(levelled)
 
     def unlevel(self, points: Floats) -> Floats:
-        return self._axes.T @ (points - [[0], [0], [self.camera_height_m]])
+        return np.asarray(self._axes.T @ (points - [[0], [0], [self.camera_height_m]]))
 
 
 def find_floor(
@@ -96,7 +96,7 @@ def _bare_ground(depth_m: Floats, cattle: Mask, lens: Intrinsics) -> Floats:
 
 def _widest_plane(ground: Floats, animal: Floats, fewest: float) -> Floor | None:
     """RANSAC, then reweighted least squares, on planes written as `plane @ point = 1`."""
-    weights = np.ones(ground.shape[1])
+    weights: Floats = np.ones(ground.shape[1])
     centre = np.median(animal, axis=1) if animal.size else None
     if centre is not None:
         ground = ground[:, ground[2] > centre[2] + _LOWEST_BACK_M]

@@ -40,7 +40,9 @@ def build_rump(
 def _flying(depth_m: Floats) -> Mask:
     """Pixels that hang between an edge and what lies behind it."""
     seen = np.where(depth_m > 0, depth_m, 99).astype(np.float32)
-    return (depth_m > 0) & (seen - cv2.erode(seen, np.ones((5, 5), np.uint8)) > 0.08 * seen)
+    return np.asarray(
+        (depth_m > 0) & (seen - cv2.erode(seen, np.ones((5, 5), np.uint8)) > 0.08 * seen)
+    )
 
 
 def _speckled(depth_m: Floats) -> Mask:

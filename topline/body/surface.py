@@ -100,4 +100,4 @@ def _spread(values: Floats, known: Mask) -> Floats:
     pair = cv2.merge([values * weight, weight])
     near, middle, far = (cv2.blur(pair, (size, size)) for size in (3, 11, 41))
     total, weight = cv2.split(near + 0.03 * middle + 0.001 * far)
-    return np.where(weight > 1e-7, total / np.maximum(weight, 1e-7), 0)
+    return np.asarray(np.where(weight > 1e-7, total / np.maximum(weight, 1e-7), 0))

@@ -38,7 +38,7 @@ def find_trunk(animal: HeightMap, along: Profiles) -> tuple[float, float]:
     top_m = animal.top_m
     # Opening takes off whatever is wide but short: the ears.
     earless_m = grey_opening(along.width_m, (int(top_m / CELL_M / 7) * 2 + 1,), mode="constant")
-    ends = _ends(along.topline_m, along.width_m, earless_m, top_m)
+    ends = _ends(along.topline_m, along.width_m, np.asarray(earless_m), top_m)
     at_edge = ((animal.at_edge > 0.2) & (animal.height_m > 0.8 * top_m)).any(axis=1)
     near_edge = maximum_filter1d(at_edge, 9)
     # Only the neck and head may leave the view.

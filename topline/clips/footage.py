@@ -106,7 +106,7 @@ class Footage:
     def __len__(self) -> int:
         return len(self.depth)
 
-    def take(self, frames: list[int]) -> "Footage":
+    def take(self, frames: list[int]) -> Footage:
         return replace(
             self,
             depth=self.as_recorded[frames],

@@ -2,7 +2,7 @@
 
 import heapq
 import itertools
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -27,7 +27,7 @@ def frame_score(animal: Blob, in_view: list[Blob]) -> float:
     return round(alone_m2 * animal.coverage**2 / (1 + (animal.off_centre / 0.2) ** 2), 2)
 
 
-class BestFrames(Generic[Item]):
+class BestFrames[Item]:
     """Holds only the best few of however many frames are offered."""
 
     def __init__(self) -> None:

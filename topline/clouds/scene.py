@@ -28,17 +28,17 @@ class Standing:
     on_floor: bool
 
     def in_input(self, points: Floats) -> Floats:
-        return points @ self.axes + self.origin
+        return np.asarray(points @ self.axes + self.origin)
 
 
-def thinned(points: Floats, voxel_m: float = VOXEL_M) -> "open3d.geometry.PointCloud":
+def thinned(points: Floats, voxel_m: float = VOXEL_M) -> open3d.geometry.PointCloud:
     """Range, voxel and statistical filters. The points must be centred."""
     within = np.logical_and.reduce(np.abs(points.T) < RANGE_M)
     cloud = as_cloud(points.compress(within, axis=0)).voxel_down_sample(voxel_m)
     return cloud.remove_statistical_outlier(10, 2.5)[0]
 
 
-def as_cloud(points: Floats) -> "open3d.geometry.PointCloud":
+def as_cloud(points: Floats) -> open3d.geometry.PointCloud:
     return open3d.geometry.PointCloud(
         open3d.utility.Vector3dVector(np.require(points, float, ["C", "W"]))
     )

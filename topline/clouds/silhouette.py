@@ -22,10 +22,14 @@ class Silhouette:
 
     def to_cells(self, points: Floats) -> Floats:
         """[N, (along, up)] in metres, as (column, row)."""
-        return (points - (self.centre_m, 0)) / self.cell_m + ((COLUMNS - 1) / 2, -_HIDDEN_ROWS)
+        return np.asarray(
+            (points - (self.centre_m, 0)) / self.cell_m + ((COLUMNS - 1) / 2, -_HIDDEN_ROWS)
+        )
 
     def to_metres(self, cells: Floats) -> Floats:
-        return (cells - ((COLUMNS - 1) / 2, -_HIDDEN_ROWS)) * self.cell_m + (self.centre_m, 0)
+        return np.asarray(
+            (cells - ((COLUMNS - 1) / 2, -_HIDDEN_ROWS)) * self.cell_m + (self.centre_m, 0)
+        )
 
 
 def back_height_m(points: Floats) -> float:
@@ -44,7 +48,7 @@ def silhouette(points: Floats) -> Silhouette:
     # At twice the resolution first, so that an edge keeps its place within a cell.
     columns, rows = np.rint(2 * cells + 0.5).astype(int).T
     inside = (rows >= 0) & (rows < 2 * ROWS) & (columns >= 0) & (columns < 2 * COLUMNS)
-    hit = np.zeros((2 * ROWS, 2 * COLUMNS), np.float32)
+    hit: Floats = np.zeros((2 * ROWS, 2 * COLUMNS), np.float32)
     hit[rows[inside], columns[inside]] = 1
     hit = _halved(np.asarray(cv2.GaussianBlur(hit, (0, 0), 1.3), np.float32))
     cover = (

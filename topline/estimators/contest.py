@@ -209,9 +209,9 @@ def _mistyped(task: Task, examples: Examples) -> Mask:
     """
     stiffness = STIFF if task.prior and examples.head_count <= FEW_ANIMALS else 10
     design = Design.of(task, examples)
-    off = np.abs(ridge(design, stiffness)(examples.inputs) - design.targets)
-    limit = max(4.5 * 1.48 * np.median(off), task.quantity.smallest_slip)
+    off: Floats = np.abs(ridge(design, stiffness)(examples.inputs) - design.targets)
+    limit = max(4.5 * 1.48 * float(np.median(off)), task.quantity.smallest_slip)
     if task.prior:
-        shifted = _shifted_starter(task, examples)
-        off = np.minimum(off, np.abs(shifted(examples.inputs) - design.targets))
+        shifted: Floats = _shifted_starter(task, examples)(examples.inputs)
+        off = np.fmin(off, np.abs(shifted - design.targets))
     return np.asarray(off > limit)

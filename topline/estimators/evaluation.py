@@ -28,18 +28,18 @@ class HeldOut:
     high: Floats
 
     @classmethod
-    def of(cls, examples: Examples, folds: Iterable[tuple[Mask, Estimates]]) -> "HeldOut":
+    def of(cls, examples: Examples, folds: Iterable[tuple[Mask, Estimates]]) -> HeldOut:
         columns = np.full((3, len(examples)), np.nan)
         for rows, estimates in folds:
             columns[:, rows] = estimates.value, estimates.low, estimates.high
         return cls(examples.animals, examples.labels, *columns)
 
-    def take(self, rows: Mask) -> "HeldOut":
+    def take(self, rows: Mask) -> HeldOut:
         return HeldOut(*(column[rows] for column in astuple(self)))
 
     def figures(self, scale: Scale | None) -> dict[str, float]:
         """Pooled over the rows. MAPE is in percent; shares are from 0 to 1."""
-        errors, varied = self.value - self.actual, np.ptp(self.actual) > 0
+        errors, varied = self.value - self.actual, bool(np.ptp(self.actual) > 0)
         bias_low, bias_high = bootstrap(errors, self.animals)
         figures = {
             "mae": np.abs(errors).mean(),

@@ -22,7 +22,7 @@ class Inputs:
     count: int
 
     @classmethod
-    def of(cls, rows: Sequence[Row]) -> "Inputs":
+    def of(cls, rows: Sequence[Row]) -> Inputs:
         samples = {name: value for row in rows for name, value in row.items()}
         columns = {}
         for name, sample in samples.items():
@@ -36,7 +36,7 @@ class Inputs:
     def has(self, names: Iterable[str]) -> Mask:
         return np.asarray(np.isfinite(self.matrix(names)).all(axis=1))
 
-    def take(self, rows: Mask | Indices) -> "Inputs":
+    def take(self, rows: Mask | Indices) -> Inputs:
         columns = {name: column[rows] for name, column in self.columns.items()}
         return Inputs(columns, len(np.arange(self.count)[rows]))
 
@@ -62,7 +62,7 @@ class Examples:
     """From 0 to 1. Old labels count for less."""
 
     @classmethod
-    def of(cls, rows: Sequence[Row], labels: Sequence[float], animals: Sequence[str]) -> "Examples":
+    def of(cls, rows: Sequence[Row], labels: Sequence[float], animals: Sequence[str]) -> Examples:
         return cls(Inputs.of(rows), np.array(labels, float), np.array(animals), np.ones(len(rows)))
 
     def __len__(self) -> int:
@@ -82,7 +82,7 @@ class Examples:
         shares = self.importance / np.bincount(self.animal_numbers)[self.animal_numbers]
         return np.asarray(shares * self.head_count / shares.sum())
 
-    def take(self, rows: Mask | Indices) -> "Examples":
+    def take(self, rows: Mask | Indices) -> Examples:
         return replace(
             self,
             inputs=self.inputs.take(rows),

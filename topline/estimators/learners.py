@@ -55,7 +55,7 @@ class Design:
     """The last so many features say which lane."""
 
     @classmethod
-    def of(cls, task: Task, examples: Examples, components: int | None = None) -> "Design":
+    def of(cls, task: Task, examples: Examples, components: int | None = None) -> Design:
         lanes = [] if components else examples.inputs.lanes
         columns = [*task.columns, *lanes]
         values = examples.inputs.matrix(columns)
@@ -135,7 +135,7 @@ def ridge(design: Design, stiffness: float, focus: float = 0, tilt: bool = True)
 
 
 def least_squares(design: Design) -> Member:
-    centre = design.targets.mean()
+    centre = float(design.targets.mean())
     slopes = np.linalg.lstsq(design.features, design.targets - centre)[0]
     return Member(scaler=design.scaler, predictor=Line(slopes=slopes), offset=centre)
 

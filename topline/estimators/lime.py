@@ -14,7 +14,7 @@ def effects(answer: Callable[[Mask], Floats], parts: int, samples: int) -> Float
     shown = np.random.default_rng(0).random((samples, parts)) < 0.6
     shown[0] = True
     nearness = np.exp(-(((1 - shown.mean(axis=1)) / 0.5) ** 2))
-    terms = np.c_[shown, np.ones(samples)]
+    terms: Floats = np.c_[shown, np.ones(samples)]
     normal = (terms.T * nearness) @ terms + np.diag([0.1] * parts + [0])
     return np.linalg.solve(normal, terms.T @ (nearness * answer(shown)))[:parts]
 

@@ -152,7 +152,7 @@ class Model(Plain, frozen=True):
     beef: BeefBuild | None = None
     """Only a starter of condition has one."""
     familiar: Familiar | None = None
-    fallback: "Model | None" = None
+    fallback: Model | None = None
     """For passages that lack the image features which this one uses."""
 
     @property

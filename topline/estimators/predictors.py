@@ -42,7 +42,7 @@ class Line(Plain, frozen=True):
     slopes: Numbers
 
     def __call__(self, features: Floats) -> Floats:
-        return features @ self.slopes
+        return np.asarray(features @ self.slopes)
 
 
 class Kernel(Plain, frozen=True):

@@ -30,7 +30,7 @@ def read_mask(path: Path, shape: tuple[int, ...]) -> Mask:
             return _drawn(_LabelMe.model_validate_json(path.read_bytes()), shape)
         with Image.open(path) as image:
             _check(image.size[::-1], shape)
-            return np.asarray(image.convert("RGB")).any(axis=2)  # type: ignore[return-value]
+            return np.asarray(np.asarray(image.convert("RGB")).any(axis=2))
     except ValidationError as error:
         raise BadInputError(f"{path}: not a LabelMe file ({first_problem(error)})") from error
     except (OSError, Image.DecompressionBombError, BadInputError) as error:

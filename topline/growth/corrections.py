@@ -80,7 +80,7 @@ class Change:
     """How much taller they read for each metre that the floor is seen further away."""
 
     @classmethod
-    def of(cls, stored: Mapping[str, Any]) -> "Change":
+    def of(cls, stored: Mapping[str, Any]) -> Change:
         return cls(**{**stored, "shift": Shift(*stored["shift"])})
 
     @property
@@ -103,7 +103,7 @@ class Correction:
         return None if self == Correction() else vars(self) | {"shift": list(self.shift)}
 
     @classmethod
-    def of(cls, stored: Mapping[str, Any] | None) -> "Correction":
+    def of(cls, stored: Mapping[str, Any] | None) -> Correction:
         return cls(**{**stored, "shift": Shift(*stored["shift"])}) if stored else cls()
 
     def traits(self, traits: Mapping[str, Any]) -> dict[str, Any]:

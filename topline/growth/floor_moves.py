@@ -111,5 +111,5 @@ def _rise_m(pairs: Pairs) -> float:
     ends = np.outer(HEIGHT_KEEPS_UP, change[[LENGTH, HOOKS]]).clip(*growth)
     # A herd that has shrunk in length and width as well is not on a new floor.
     least = min(ends.min(), HEIGHT_KEEPS_UP[1] * change[[LENGTH, HOOKS]].max())
-    rise_m = round(float(beyond(change[HEIGHT], least, ends.max()) * height_m), 3)
+    rise_m = round(float(beyond(change[HEIGHT], np.asarray(least), ends.max()) * height_m), 3)
     return rise_m if abs(rise_m) >= _SLOW_M else 0

@@ -45,7 +45,7 @@ class Pairs:
     earlier: Indices
     later: Indices
 
-    def take(self, which: Indices | Mask) -> "Pairs":
+    def take(self, which: Indices | Mask) -> Pairs:
         return Pairs(self.skeletons, self.earlier[which], self.later[which])
 
     @property

@@ -56,7 +56,7 @@ class Skeletons:
     def __len__(self) -> int:
         return len(self.days)
 
-    def take(self, which: Indices | Mask) -> "Skeletons":
+    def take(self, which: Indices | Mask) -> Skeletons:
         return Skeletons(*(part[which] for part in vars(self).values()))
 
 

@@ -67,7 +67,7 @@ class Targets(BaseModel, frozen=True, extra="forbid"):
             )
         return self
 
-    def changed(self, changes: dict[str, Any]) -> "Targets":
+    def changed(self, changes: dict[str, Any]) -> Targets:
         """Return a checked copy. A new scale clears the score limits that do not come with it."""
         new_scale = changes.get("scale", self.scale) != self.scale
         cleared = dict.fromkeys(SCORE_LIMITS) if new_scale else {}

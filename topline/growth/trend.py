@@ -45,7 +45,7 @@ class Dynamics:
     by_eye: float = 0
     """How far a scorer is off."""
 
-    def times(self, factor: float) -> "Dynamics":
+    def times(self, factor: float) -> Dynamics:
         return Dynamics(*(factor * value for value in vars(self).values()))
 
 
@@ -114,7 +114,7 @@ def follow(herd: Sequence[Series], dynamics: Dynamics) -> list[Track]:
 
 
 def _follow(herd: Sequence[Series], slots: int, dynamics: Dynamics) -> list[Track]:
-    order = np.argsort([-len(series.days) for series in herd])
+    order = sorted(range(len(herd)), key=lambda at: -len(herd[at].days))
     lengths = np.array([len(herd[at].days) for at in order])
     readings = np.zeros((5 + len(CameraErrors._fields), lengths[0], len(herd)))
     for column, series in enumerate(herd[at] for at in order):

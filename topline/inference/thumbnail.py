@@ -42,7 +42,9 @@ def shrink(depth: Depth, depth_scale_m: float) -> Floats:
     size = depth.shape[1] // factor, depth.shape[0] // factor
     mean = cv2.resize(depth, size, interpolation=cv2.INTER_AREA).astype(np.float32)
     seen = cv2.resize((depth > 0).view(np.uint8) * 240, size, interpolation=cv2.INTER_AREA)
-    return np.where(seen >= 60, mean * np.float32(240 * depth_scale_m) / np.maximum(seen, 1), 0)
+    return np.asarray(
+        np.where(seen >= 60, mean * np.float32(240 * depth_scale_m) / np.maximum(seen, 1), 0)
+    )
 
 
 def heights(depth_m: Floats, whole_frame_m: Floats) -> Floats:

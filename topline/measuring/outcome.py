@@ -28,7 +28,7 @@ class Refused:
     message: str
 
     @classmethod
-    def of(cls, cause: Reason | RefusalError) -> "Refused":
+    def of(cls, cause: Reason | RefusalError) -> Refused:
         if isinstance(cause, RefusalError):
             return cls(cause.reason, str(cause))
         return cls(cause, cause.in_words())

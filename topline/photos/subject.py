@@ -24,7 +24,7 @@ class Subject:
     drawn: bool = False
     """It came as flat colours, and not as a photograph."""
 
-    def as_drawing(self) -> "Subject":
+    def as_drawing(self) -> Subject:
         kinds = (
             self.mask.astype(int) if self.marker is None else np.where(self.marker, 2, self.mask)
         )

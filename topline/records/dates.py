@@ -52,6 +52,6 @@ def parse_day(text: str, order: DateOrder, time_zone: str = "UTC") -> date:
         )
         if first == second and (either_way or not re.fullmatch(r"\d{6}", text)):
             return (first.astimezone(ZoneInfo(time_zone)) if first.tzinfo else first).date()
-    except (ValueError, ArithmeticError):
+    except ValueError, ArithmeticError:
         pass
     raise BadInputError(f"{text[:40]!r} is not a date; write it like 2026-03-14")

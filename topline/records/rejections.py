@@ -167,7 +167,7 @@ class _Usual(NamedTuple):
     deviation: float
 
     @classmethod
-    def of(cls, batch: Sequence[Label]) -> "_Usual":
+    def of(cls, batch: Sequence[Label]) -> _Usual:
         excesses = [median(each.excesses) for each in batch if each.gap_days <= _NEAR_DAYS]
         if len(excesses) < _FOR_OFFSET:
             return cls(len(excesses), 0, 0)

@@ -22,16 +22,16 @@ class Chart:
     """Of the y axis, so that a flat curve does not magnify its noise."""
     _marks: list[tuple[str, str, Numbers, Numbers]] = field(default_factory=list)
 
-    def line(self, x: Numbers, y: Numbers, style: str = "") -> "Chart":
+    def line(self, x: Numbers, y: Numbers, style: str = "") -> Chart:
         return self._add("polyline", f"line {style}", x, y)
 
-    def band(self, x: Numbers, low: Numbers, high: Numbers, style: str = "") -> "Chart":
+    def band(self, x: Numbers, low: Numbers, high: Numbers, style: str = "") -> Chart:
         return self._add("polygon", f"band {style}", [*x, *x[::-1]], [*low, *high[::-1]])
 
-    def dots(self, x: Numbers, y: Numbers, style: str = "") -> "Chart":
+    def dots(self, x: Numbers, y: Numbers, style: str = "") -> Chart:
         return self._add("dots", f"dot {style}", x, y)
 
-    def histogram(self, values: Numbers, step: float | None = None, style: str = "") -> "Chart":
+    def histogram(self, values: Numbers, step: float | None = None, style: str = "") -> Chart:
         if len(values):
             step = step or _step(max(np.ptp(values), 0.1 * max(map(abs, values)), 1), 20)
             bins, counts = np.unique(np.floor(np.divide(values, step)), return_counts=True)
@@ -74,7 +74,7 @@ class Chart:
             '<svg role="img" aria-label="{0}">{1}</svg><p>{2}</p></figure>'
         ).format(self.title, Markup("").join(parts), self.x_label)
 
-    def _add(self, shape: str, style: str, x: Numbers, y: Numbers) -> "Chart":
+    def _add(self, shape: str, style: str, x: Numbers, y: Numbers) -> Chart:
         if len(x):
             self._marks.append((shape, style, x, y))
         return self

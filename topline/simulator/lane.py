@@ -66,7 +66,7 @@ def _sides(rng: Generator, layout: Layout, half_width: float, top: float) -> lis
     around, pitch = int(rng.choice([4, 6])), rng.uniform(0.8, 2.4)
     slant, rib_pitch = rng.normal(0, 0.35), rng.uniform(0.1, 0.35)
     parts = []
-    for side in (1, -1) if rng.random() < 0.9 else (rng.choice([1, -1]),):
+    for side in (1, -1) if rng.random() < 0.9 else (int(rng.choice([1, -1])),):
 
         def at(x: float, z: float, side: int = side) -> tuple[float, float, float]:
             return x, side * (half_width + radius + flare * (z - 0.9)), z

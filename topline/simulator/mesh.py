@@ -18,7 +18,7 @@ class Mesh:
     vertices: Floats
     faces: Indices
 
-    def placed(self, x: float, y: float, heading: float = 0.0, z: float = 0.0) -> "Mesh":
+    def placed(self, x: float, y: float, heading: float = 0.0, z: float = 0.0) -> Mesh:
         """Turned about z by `heading` radians, then moved."""
         cos, sin = np.cos(heading), np.sin(heading)
         turn = np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]])

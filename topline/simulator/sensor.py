@@ -49,7 +49,7 @@ class Sensor:
         patches += 0.3 * _field(rng, depth_m.shape, 5)
         lost |= patches > np.quantile(patches[::4, ::4], 1 - self.patchiness)
         lost |= (depth_m > _FARTHEST_M) | (depth_m < 0.3)
-        return np.where(lost, 0, np.rint(depth_m * 1000)).astype(np.uint16)
+        return np.asarray(np.where(lost, 0, np.rint(depth_m * 1000)), np.uint16)
 
     def _stereo(self, inverse: Floats, rng: Generator, fixed: Generator) -> tuple[Floats, Mask]:
         shape, scale = inverse.shape, min(inverse.shape) / 480
@@ -70,10 +70,10 @@ class Sensor:
         lost |= step > fixed.uniform(3, 9) + 2 * _field(rng, shape, 14)
         # Small steps become ramps, which reach further over the far side than over the near one.
         smooth = cv2.GaussianBlur(seen, (0, 0), self.blur_px * scale)
-        seen = np.maximum(smooth, seen + fixed.uniform(0.1, 0.7) * (smooth - seen))
+        read: Floats = np.maximum(smooth, seen + fixed.uniform(0.1, 0.7) * (smooth - seen))
         grain = 0.6 * _field(fixed, shape, 16) + 0.7 * _field(rng, shape, 11)
-        seen += self.noise * (grain + 0.25 * _field(rng, shape, 5) + 0.4 * _field(fixed, shape, 90))
-        return _STEREO_PX_M / np.maximum(np.rint(seen * 32) / 32, 1 / 32), lost
+        read += self.noise * (grain + 0.25 * _field(rng, shape, 5) + 0.4 * _field(fixed, shape, 90))
+        return _STEREO_PX_M / np.maximum(np.rint(read * 32) / 32, 1 / 32), lost
 
     def _time_of_flight(
         self, inverse: Floats, rng: Generator, fixed: Generator
@@ -116,4 +116,6 @@ def _field(rng: Generator, shape: tuple[int, ...], grain_px: float) -> Floats:
     """Smooth noise with an SD near 1, in blobs about `grain_px` across."""
     grain = max(grain_px * min(shape) / 480, 1)
     coarse = rng.standard_normal([int(side / grain) + 2 for side in shape], np.float32)
-    return cv2.resize(coarse, (shape[1], shape[0]), interpolation=cv2.INTER_CUBIC) * 1.15
+    return np.asarray(
+        cv2.resize(coarse, (shape[1], shape[0]), interpolation=cv2.INTER_CUBIC) * 1.15, np.float32
+    )

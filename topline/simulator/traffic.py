@@ -53,7 +53,7 @@ def traffic(
     step_s, clock = 1 / frames_per_s, itertools.count()
     walkers = enumerate(herd)
     gate = _gate(rng, scene)
-    while group := list(itertools.islice(walkers, rng.choice([1, 2, 3], p=[0.7, 0.2, 0.1]))):
+    while group := list(itertools.islice(walkers, int(rng.choice([1, 2, 3], p=[0.7, 0.2, 0.1])))):
         if rng.random() < 0.1:
             gate = _gate(rng, scene)
         followers = _nose_to_tail(rng, scene, group)
@@ -87,9 +87,9 @@ def _nose_to_tail(rng: Generator, scene: Scene, group: list[tuple[int, Walker]])
     for number, walker in group:
         gait = draw_gait(rng, walker.body, scene.lane)
         gait = replace(gait, start=replace(gait.start, heading=0))
-        reach = posed(walker.body, gait.at(walker.body, 0)).vertices[:, 0]
-        behind_m = 0.0 if tail_m is None else tail_m + reach.max() + rng.uniform(-0.1, 0.5)
-        followers.append(_Follower(number, walker, gait, behind_m, reach.max() - 0.2))
+        reach_m = float(posed(walker.body, gait.at(walker.body, 0)).vertices[:, 0].max())
+        behind_m = 0.0 if tail_m is None else tail_m + reach_m + rng.uniform(-0.1, 0.5)
+        followers.append(_Follower(number, walker, gait, behind_m, reach_m - 0.2))
         tail_m = behind_m + walker.body.length_m / 2
     return followers
 

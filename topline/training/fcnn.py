@@ -25,7 +25,7 @@ def fit_ensemble(task: Task, examples: Examples) -> tuple[list[Member], Floats]:
         best_epoch, best_error = 0, np.inf
         for epoch, network in enumerate(islice(_epochs(design, seed), _EPOCHS)):
             answers = _member(design, network)(inputs)
-            if (error := np.abs(answers - targets).mean()) < best_error:
+            if (error := float(np.abs(answers - targets).mean())) < best_error:
                 best_epoch, best_error, held_out[rows] = epoch, error, answers
             elif epoch - best_epoch >= _PATIENCE:
                 break

@@ -60,7 +60,7 @@ def fit(
             batch = torch.where(
                 torch.rand(len(batch), 1, 1, 1, device=device) < 0.5, batch, batch.flip(3)
             )
-            loss = recipe.loss(network(batch), wanted[chosen].to(device))
+            loss = recipe.loss(network(batch), wanted[chosen.tolist()].to(device))
             optimiser.zero_grad()
             torch.autograd.backward(loss)
             optimiser.step()

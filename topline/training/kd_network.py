@@ -56,7 +56,7 @@ def build(animals: int, steps: int, repository: Path, shapenet: Path | None) -> 
     source = _shapenet(shapenet) if shapenet else _generated(3 * animals)
     general = _trained(KdNetwork(int(source[1].max()) + 1), source, steps)
     # Of generic shapes only the first class, four-legged things, counts as cattle-like.
-    like_cattle = _features(general, source[0]), (source[1] == 0) & (shapenet is None)
+    like_cattle = _features(general, source[0]), ((source[1] == 0) & (shapenet is None)).astype(int)
     test, figures = _clusters(range(10**6, 10**6 + 80)), {}
     for count, further in ((10, steps // 10), (animals, steps)):
         target = _clusters(range(count))

@@ -9,7 +9,7 @@ from rich.console import Console
 Item = TypeVar("Item")
 
 
-def track(items: Iterable[Item], words: str) -> Iterable[Item]:
+def track[Item](items: Iterable[Item], words: str) -> Iterable[Item]:
     console = Console(stderr=True)
     return progress.track(
         items, words, console=console, transient=True, disable=not console.is_terminal

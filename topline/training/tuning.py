@@ -45,7 +45,7 @@ class Outlines:
     view: View
 
     @classmethod
-    def read(cls, file: Path, options: CameraOptions) -> "Outlines":
+    def read(cls, file: Path, options: CameraOptions) -> Outlines:
         labels, models, examples = Labels(file, "mask", "path"), LocalModels(), []
         for row in labels.rows:
             try:
@@ -126,4 +126,4 @@ def _dice(network: nn.Module, examples: Floats) -> Floats:
         )
     true = examples[:, 1] > 0.5
     overlap, both = (found & true).sum(axis=(1, 2)), found.sum(axis=(1, 2)) + true.sum(axis=(1, 2))
-    return np.where(both > 0, 2 * overlap / np.maximum(both, 1), 1.0)
+    return np.asarray(np.where(both > 0, 2 * overlap / np.maximum(both, 1), 1.0))

@@ -19,7 +19,7 @@ class UNet(nn.Module):
     def __init__(self, channels: int) -> None:
         super().__init__()
         widths = [channels * 2**stage for stage in range(5)]
-        self.encoder = nn.ModuleList(map(_double, [1, *widths[:-1]], widths))
+        self.encoder = nn.ModuleList(map(_double, [1, *widths[:-1]], widths, strict=False))
         rising = widths[-2::-1]
         self.upsample = nn.ModuleList(nn.ConvTranspose2d(2 * w, w, 2, stride=2) for w in rising)
         self.decoder = nn.ModuleList(_double(2 * w, w) for w in rising)

@@ -44,7 +44,7 @@ def running(run: Path) -> dict[str, psutil.Process]:
             process = psutil.Process(pid)
             if abs(_birth(process) - birth) < 1.5 and process.status() != psutil.STATUS_ZOMBIE:
                 processes[note.stem] = process
-        except (psutil.Error, FileNotFoundError):
+        except psutil.Error, FileNotFoundError:
             continue
     return processes
 

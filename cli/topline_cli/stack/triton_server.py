@@ -1,12 +1,11 @@
-"""How does the platform get a real Triton without Docker? From NVIDIA's PyTriton wheel."""
+"""Installs and configures a real Triton server without Docker, from NVIDIA's PyTriton wheel."""
 
 import fcntl
 import os
 import shutil
 import subprocess
 import sys
-import sysconfig
-import venv
+from contextlib import suppress
 from pathlib import Path
 
 from tritonclient import grpc
@@ -19,40 +18,54 @@ from topline_cli.stack.program import Program
 _WHEEL = "nvidia-pytriton==0.7.0"
 # With numpy 2 this Triton calls its models ready and then returns empty tensors.
 _LIBRARIES = "numpy==1.26.4", "onnxruntime==1.22.1"
-_PYTHON = sysconfig.get_python_version()
+_PYTHONS = "3.12", "3.11"
+"""The wheel's backend embeds a Python of its own, and is built for none newer than these."""
 
 
 def install() -> Path:
-    """The environment that holds the server, shared by every platform of this user."""
-    if sys.platform != "linux" or sys.version_info >= (3, 13):
-        raise UnavailableError(
-            "a local Triton needs Linux and Python 3.11 or 3.12; "
-            "set TOPLINE_TRITON_ADDRESS to use another"
-        )
+    """Return the environment that holds the server, shared by every platform of this user."""
+    version = _python_version()
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "topline"
     cache.mkdir(parents=True, exist_ok=True)
-    environment = cache / f"triton-{_WHEEL.rpartition('=')[2]}-python{_PYTHON}"
+    environment = cache / f"triton-{_WHEEL.rpartition('=')[2]}-python{version}"
     with (cache / "triton.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not ((environment / "complete").exists() and (environment / "bin/python").exists()):
             print(f"Installing Triton in {environment} (once)", file=sys.stderr)
-            venv.create(environment, clear=True, symlinks=True, with_pip=True)
-            pip = [str(environment / "bin/python"), "-m", "pip", "install", "--quiet"]
+            _output(f"python{version}", "-m", "venv", "--clear", environment)
             for packages in (("--no-deps", _WHEEL), _LIBRARIES):
-                result = subprocess.run([*pip, *packages], capture_output=True, text=True)
-                if result.returncode:
-                    cause = result.stderr.strip().splitlines()[-1]
-                    raise UnavailableError(f"Triton could not be installed: {cause}")
+                _output(environment / "bin/python", "-m", "pip", "install", "--quiet", *packages)
             (environment / "complete").touch()
     return environment
 
 
+def _python_version() -> str:
+    """Return the newest version of Python on PATH that the server can use."""
+    for version in _PYTHONS if sys.platform == "linux" else ():
+        with suppress(FileNotFoundError, UnavailableError):
+            _output(f"python{version}", "--version")
+            return version
+    raise UnavailableError(
+        "a local Triton needs Linux, and python3.12 or python3.11 on PATH; "
+        "set TOPLINE_TRITON_ADDRESS to use another"
+    )
+
+
+def _output(*command: str | Path) -> str:
+    result = subprocess.run(command, capture_output=True, text=True)
+    if result.returncode:
+        cause = (result.stdout + result.stderr).strip().rpartition("\n")[2]
+        raise UnavailableError(f"Triton could not be installed: {cause}")
+    return result.stdout.strip()
+
+
 def prepare(home: Path, grpc_port: int, metrics_port: int) -> Program:
     environment = install()
-    packages = environment / "lib" / f"python{_PYTHON}" / "site-packages"
+    version = environment.name.rpartition("python")[2]
+    packages = environment / "lib" / f"python{version}" / "site-packages"
     server, backends = packages / "pytriton" / "tritonserver", home / "run" / "backends"
     shutil.copytree(server / "backends" / "python", backends / "python", dirs_exist_ok=True)
-    stub = server / "python_backend_stubs" / _PYTHON / "triton_python_backend_stub"
+    stub = server / "python_backend_stubs" / version / "triton_python_backend_stub"
     Path(shutil.copy(stub, backends / "python")).chmod(0o700)
     (backends / "onnxruntime").mkdir(exist_ok=True)
     shutil.copy(Path(__file__).with_name("triton_backend.py"), backends / "onnxruntime/model.py")
@@ -70,7 +83,11 @@ def prepare(home: Path, grpc_port: int, metrics_port: int) -> Program:
         "metrics-port": metrics_port,
         "exit-timeout-secs": 5,
     }
-    libraries = [sysconfig.get_config_var("LIBDIR"), str(packages / "nvidia_pytriton.libs")]
+    libdir = "import sysconfig; print(sysconfig.get_config_var('LIBDIR'))"
+    libraries = [
+        _output(environment / "bin/python", "-c", libdir),
+        str(packages / "nvidia_pytriton.libs"),
+    ]
     return Program(
         "triton",
         [
