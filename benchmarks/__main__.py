@@ -16,12 +16,14 @@ from benchmarks import (
     calibration,
     capture,
     condition,
+    dirty,
     drift,
     drill,
     features,
     growth,
     herds,
     images,
+    mounting,
     passage,
     segmenters,
     sides,
@@ -37,6 +39,8 @@ for name in [name for name in os.environ if name.startswith("TOPLINE_")]:
 
 ACCURACY = {
     "accuracy": lambda _: accuracy.run(LocalModels(), real),
+    "dirty": lambda _: dirty.run(LocalModels(), real),
+    "mounting": lambda _: mounting.run(LocalModels()),
     "calibration": lambda _: calibration.run(real),
     "condition": lambda _: condition.run(LocalModels(), real),
     "growth": lambda _: growth.run(real),

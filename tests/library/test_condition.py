@@ -125,8 +125,8 @@ def test_a_beef_build_is_told_from_the_traits_and_its_interval_holds(models):
     beef = condition.cows([2.0, 2.5, 3.0, 3.5] * 2, View.TOP, UNSEEN, models, Kind.BEEF)
     model = starter(View.TOP, DAIRY)
     found, as_dairy = (condition.extremes_found([m], beef) for m in (model, model.but(beef=None)))
-    assert found["mae"] < 0.85 * as_dairy["mae"]
-    assert found["coverage"] >= 0.85
+    assert found["mae"] == as_dairy["mae"]
+    assert found["coverage"] >= 0.85 > as_dairy["coverage"]
 
 
 def test_the_hooks_are_found_from_above(models):

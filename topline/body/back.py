@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from topline.arrays import Floats
+from topline.arrays import Floats, Mask
 from topline.body.height_map import CAP, CELL_M, HeightMap, height_map
 from topline.body.refusal import Reason, RefusalError
 from topline.body.surface import Surface
 from topline.body.trunk import Profiles, find_trunk, profiles
 
-MAX_HOLES, MAX_SPOILT_ROWS = 0.2, 0.4
+MAX_HOLES, MAX_SPOILT_ROWS = 0.2, 0.5
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,10 @@ class Back:
     """[along, 2] where each row's middle lies on the floor."""
     length_m: float
     """Rows are as near to `CELL_M` apart as fits this exactly."""
+    guessed: Mask
+    """[along, across] the cells that were filled in from their neighbours."""
+    spoilt: Mask
+    """[along] the rows that a large hole or an obstacle crosses."""
 
 
 def build_back(surface: Surface) -> Back:
@@ -39,18 +43,18 @@ def cut_back(animal: HeightMap, along: Profiles, pins: float, neck: float) -> Ba
     rows = np.linspace(pins, neck, 2 * round(abs(neck - pins)) + 1)[1::2]
     height_m, topline_m = _at_rows(animal.height_m, rows), _at_rows(along.topline_m, rows)
     in_cap = height_m > (topline_m - CAP * animal.top_m)[:, None]
-    hole_share = float(_at_rows(animal.guessed, rows)[in_cap].mean())
-    if (
-        hole_share > MAX_HOLES
-        or _at_rows(along.spoilt.astype(float), rows).mean() > MAX_SPOILT_ROWS
-    ):
+    guessed, spoilt = _at_rows(animal.guessed, rows), _at_rows(along.spoilt.astype(float), rows)
+    if guessed[in_cap].mean() > MAX_HOLES or spoilt.mean() > MAX_SPOILT_ROWS:
         raise RefusalError(Reason.HOLES)
+    right_to_left = np.s_[:, :: 1 if pins < neck else -1]
     return Back(
-        height_m if pins < neck else np.ascontiguousarray(height_m[:, ::-1]),
+        np.ascontiguousarray(height_m[right_to_left]),
         topline_m,
         _at_rows(along.width_m, rows),
         _at_rows(animal.spine_xy_m, rows),
         abs(neck - pins) * CELL_M,
+        guessed[right_to_left] > 0.5,
+        spoilt > 0.5,
     )
 
 

@@ -1,4 +1,4 @@
-"""Where is the floor? The plane that the animal stands on, found in the frames themselves."""
+"""Finds the plane that the animal stands on, in the frames or in a picture of the empty lane."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,6 +8,7 @@ import numpy as np
 
 from topline.arrays import Floats, Mask
 from topline.body.refusal import Reason, RefusalError
+from topline.body.underfoot import Ground, ambiguous, level_underfoot, step_across
 from topline.camera import Intrinsics
 
 MAX_TILT_DEGREES = 30
@@ -54,26 +55,40 @@ class Floor:
 
 
 def find_floor(
-    depth_m: Floats, cattle: Mask, lens: Intrinsics, camera_height_m: float | None = None
+    depth_m: Floats,
+    cattle: Mask,
+    lens: Intrinsics,
+    camera_height_m: float | None = None,
+    empty_lane_m: Floats | None = None,
 ) -> Floor:
-    """The floor in small frames [N, h, w] with these cattle masks.
+    """Return the floor in small frames [N, h, w] with these cattle masks.
 
     A measured `camera_height_m` sets the distance, and the frames then only give the tilt.
+    `empty_lane_m` [h, w] shows the ground that the animal hides.
     """
-    ground = _bare_ground(depth_m[::2], cattle[::2], lens)
     middle = int(cattle.sum(axis=(1, 2)).argmax())
     animal = lens.points(depth_m[middle], cattle[middle])[:, ::3]
+    still_m = _still(depth_m[::2], cattle[::2]) if empty_lane_m is None else empty_lane_m
+    ground, relief_m = _bare_ground(still_m, lens)
     # Where much of the view gives no depth, that may be the floor, and a small plane a low rail.
     unseen = np.count_nonzero(depth_m[middle] == 0)
-    fewest = max(_MIN_SHARE * depth_m[middle].size, 0.12 * unseen)
-    floor = _widest_plane(ground[:, ::4], animal, fewest / 4)
-    if floor and animal.shape[1] > 2:
-        floor = _underfoot(floor, ground, animal)
+    fewest = max(_MIN_SHARE * depth_m[middle].size, 0.12 * unseen) / 4
+    floor = _widest_plane(ground[:, ::4], animal, fewest)
     if floor is None:
         if camera_height_m is None:
             raise RefusalError(Reason.NO_FLOOR)
         return Floor(np.array([0.0, 0, 1]), camera_height_m)
     seen_m = floor.camera_height_m
+    if animal.shape[1] > 2:
+        around = Ground.around(floor.level(animal), floor.level(ground), relief_m)
+        if (rises_m := step_across(around)).any():  # which will have tilted the plane
+            ground = ground + rises_m * floor.down[:, None]
+            floor = _widest_plane(ground[:, ::4], animal, fewest) or floor
+            around = Ground.around(floor.level(animal), floor.level(ground), relief_m)
+        level_m = level_underfoot(around, reach_m=2 if empty_lane_m is None else 0.8)
+        if camera_height_m is None and ambiguous(around, level_m):
+            raise RefusalError(Reason.UNEVEN_FLOOR)
+        seen_m = floor.camera_height_m - level_m
     if camera_height_m and abs(seen_m - camera_height_m) > _HEIGHT_MISMATCH_M:
         raise RefusalError(
             Reason.WRONG_HEIGHT, f"{camera_height_m:.2f} m given, {seen_m:.2f} m seen"
@@ -81,17 +96,20 @@ def find_floor(
     return Floor(floor.down, camera_height_m or seen_m, seen_m)
 
 
-def _bare_ground(depth_m: Floats, cattle: Mask, lens: Intrinsics) -> Floats:
-    """Points [3, N] that face the camera, with whatever moved left out."""
+def _still(depth_m: Floats, cattle: Mask) -> Floats:
+    """Return each pixel's median depth [h, w] in the frames in which it is not cattle."""
     ordered = np.sort(np.where(cattle, 0, depth_m), axis=0)
-    counts = np.count_nonzero(ordered, axis=0)
-    still = np.take_along_axis(ordered, (len(ordered) - np.maximum((counts + 1) // 2, 1))[None], 0)[
-        0
-    ]
+    middles = len(ordered) - np.maximum((np.count_nonzero(ordered, axis=0) + 1) // 2, 1)
+    return np.asarray(np.take_along_axis(ordered, middles[None], 0)[0])
+
+
+def _bare_ground(depth_m: Floats, lens: Intrinsics) -> tuple[Floats, Floats]:
+    """Return the points [3, N] that face the camera, and their `Ground.relief_m`."""
+    windows = np.ones((3, 3), np.uint8), np.ones((5, 5), np.uint8)
+    relief_m = np.array([cv2.morphologyEx(depth_m, cv2.MORPH_GRADIENT, each) for each in windows])
     # Walls, rails and the ramps that stereo blurs between them are steep; the floor is not.
-    rise = cv2.morphologyEx(still, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
-    flat = rise < still * (0.012 + 3 / lens.fx)
-    return lens.points(still, flat).astype(np.float64)
+    flat = relief_m[0] < depth_m * (0.012 + 3 / lens.fx)
+    return lens.points(depth_m, flat).astype(np.float64), relief_m[:, flat].astype(np.float32)
 
 
 def _widest_plane(ground: Floats, animal: Floats, fewest: float) -> Floor | None:
@@ -138,21 +156,3 @@ def _could_be_floor(planes: Floats, animal_centre: Floats | None) -> Mask:
     if animal_centre is None:
         return level
     return np.asarray(level & (1 - planes @ animal_centre > _LOWEST_BACK_M * nearness))
-
-
-def _underfoot(floor: Floor, ground: Floats, animal: Floats) -> Floor:
-    """Raises the floor to a weigh platform or mat, which shows ahead of and behind the animal."""
-    body, around = floor.level(animal)[:2], floor.level(ground)
-    centre = body.mean(axis=1, keepdims=True)
-    variances, axes = np.linalg.eigh(np.cov(body))
-    across, along = axes.T @ (around[:2] - centre)
-    in_line = np.exp(-((across**2 / (5 * variances[0] + 1e-6)) ** 2) - (along / 2) ** 4)
-    in_line *= np.abs(around[2] - 0.05) < 0.2
-    if in_line.sum() < 15:
-        return floor
-    # The commonest height, not the mean: blurred edges only ever add higher points.
-    step = float(np.percentile(around[2], 35, weights=in_line, method="inverted_cdf"))
-    for _ in range(5):
-        alike = np.exp(-(((around[2] - step) / 0.06) ** 2))
-        step = float(np.average(around[2], weights=in_line * alike))
-    return Floor(floor.down, floor.camera_height_m - step * min(1.0, (step / 0.03) ** 2))

@@ -10,7 +10,10 @@ class Reason(StrEnum):
     TWO_ANIMALS = "two_animals"
     HOLES = "holes"
     HIDDEN = "hidden"
+    MISSHAPEN = "misshapen"
+    WRONG_LENS = "wrong_lens"
     NO_FLOOR = "no_floor"
+    UNEVEN_FLOOR = "uneven_floor"
     WRONG_HEIGHT = "wrong_height"
     UNSTEADY = "unsteady"
     RUMP_CUT_OFF = "rump_cut_off"
@@ -30,10 +33,13 @@ class Reason(StrEnum):
 
 
 _WORDS = {
-    Reason.NO_ANIMAL: ("no animal in view", "check that the camera looks down on the lane"),
+    Reason.NO_ANIMAL: (
+        "no animal in view",
+        "check that the camera looks down on the lane, with nothing in the way",
+    ),
     Reason.NOT_CATTLE: (
         "not the shape or size of cattle",
-        "if it was cattle, check the camera's model and height",
+        "if it was cattle, check the camera's model and height, and the depth's units",
     ),
     Reason.CUT_OFF: (
         "the trunk is cut off by the edge of the view",
@@ -47,6 +53,18 @@ _WORDS = {
     Reason.HIDDEN: (
         "something hides part of the trunk",
         "keep pipes, bars and people from between the camera and the animal",
+    ),
+    Reason.MISSHAPEN: (
+        "the back has a step or a lopsided part that cattle do not have",
+        "shade the lane from direct sun, and keep people and things off the animal",
+    ),
+    Reason.WRONG_LENS: (
+        "the animal's length and width do not fit its height",
+        "check the camera's model and height; aligned depth needs the colour lens's intrinsics",
+    ),
+    Reason.UNEVEN_FLOOR: (
+        "the floor around the animal has more than one level, as a step, platform or puddle gives",
+        "give the camera's height above where the animals stand",
     ),
     Reason.NO_FLOOR: (
         "no floor in view to measure heights from",

@@ -1,4 +1,4 @@
-"""What is measured on a back? Heights, widths, areas and volumes, and whether they fit cattle."""
+"""Measures the heights, widths, areas and volumes of a back."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,10 +9,9 @@ import numpy as np
 from topline.arrays import Floats
 from topline.body.back import Back
 from topline.body.height_map import CELL_M
-from topline.body.refusal import Reason, RefusalError
 
 VERSION = 2
-"""Goes up whenever the same clip would give other traits."""
+"""Goes up whenever a trait is defined anew, so that calibrations no longer hold."""
 WITHERS_M = 0.75, 1.8
 HEIGHTS_AT = {"hip": 0.27, "waist": 0.40, "back": 0.60, "withers": 0.83}
 WIDTHS_AT = {"rump": 0.12, "hip": 0.27, "loin": 0.40, "rib": 0.55, "girth": 0.72, "shoulder": 0.85}
@@ -85,33 +84,6 @@ def measure_back(back: Back) -> Traits:
         centroid_y_m=float(centre_y_m),
         heading_degrees=float(np.degrees(np.arctan2(forward_y, forward_x))),
     )
-
-
-def check_cattle(traits: Traits, back: Back) -> None:
-    """Refuses what no breed at any age looks like, however sure the segmenter was."""
-    height_m, length_m = traits.mean_height_m, traits.body_length_m
-    cap_width_m = traits.cap_area_m2 / length_m
-    # How far the back has fallen away halfway out to the cap's rim: a crate's lid has not.
-    rows = np.arange(len(back.width_m))
-    offsets = np.rint(np.outer([-0.3, 0.3], back.width_m) / CELL_M).astype(int)
-    sides = back.height_m[rows, back.height_m.shape[1] // 2 + offsets].mean(axis=0)
-    roundness = float(np.median(back.topline_m - sides)) / height_m
-    limits = [
-        ("withers {:.2f} m high", traits.withers_height_m, *WITHERS_M),
-        ("{:.2f} times as long as high", length_m / height_m, 0.78, 1.55),
-        ("{:.2f} times as wide as high", cap_width_m / height_m, 0.15, 0.55),
-        ("{:.1f} times as long as wide", length_m / cap_width_m, 2.2, 6.2),
-        (
-            "hips {:.2f} times the withers",
-            traits.hip_height_m / traits.withers_height_m,
-            0.88,
-            1.14,
-        ),
-        ("a back that is not rounded", roundness, 0.012, 0.09),
-    ]
-    for words, value, low, high in limits:
-        if not low <= value <= high:
-            raise RefusalError(Reason.NOT_CATTLE, words.format(value))
 
 
 def agreeing(frames: Sequence[Traits]) -> list[int]:

@@ -80,6 +80,9 @@ def _ends(
         return None
     forward = 1 if _headwards(topline_m / top_m, core, wide) > 0 else -1
     rows = np.arange(len(core))[::forward]
+    # Whatever lies behind a gap at the tail is the next animal's head.
+    behind = rows[: np.abs(wide - rows[0]).min()]
+    core[behind[: np.flatnonzero(core[behind] < 0.05 * core.max()).max(initial=0)]] = 0
     behind_pins = _rows_before(np.maximum.accumulate(core[rows]) / core.max(), 0.3, 0.5)
     pins = rows[0] + forward * (behind_pins - 0.5)
 

@@ -62,7 +62,7 @@ class Familiar(Plain, frozen=True):
 
 
 class BeefBuild(Plain, frozen=True):
-    """Corrects the starter's score of an animal that is built like beef cattle.
+    """The correction to the dairy line for an animal that is built like beef cattle.
 
     Muscle hides the hooks and short ribs, so the dairy line reads a thin beef cow as well fed.
     The build is told from the same traits, by the ratio of two Gaussians' densities. The beef line
@@ -150,7 +150,8 @@ class Model(Plain, frozen=True):
     """Of the farm's scorers, where drawing scores towards it came closer on held-out animals."""
     shifted: Shifted | None = None
     beef: BeefBuild | None = None
-    """Only a starter of condition has one."""
+    """Only a starter of condition has one, and it only widens the interval: on real beef cattle
+    the correction is unsteady, and has a bias that it takes a farm's own scores to remove."""
     familiar: Familiar | None = None
     fallback: Model | None = None
     """For passages that lack the image features which this one uses."""
@@ -200,8 +201,7 @@ class Model(Plain, frozen=True):
         half_width = np.full(inputs.count, self.half_width)
         doubt: Floats = 2 * quantity.slope_doubt * beyond
         if self.beef:
-            correction, doubt = self.beef(inputs)
-            middle = middle + correction
+            doubt = np.hypot(*self.beef(inputs))
         if shifted := self.shifted:
             answers = shifted(inputs)
             half_width = shifted.half_width(self.half_width, middle, answers, quantity.slope_doubt)

@@ -1,0 +1,172 @@
+"""Finds the level that an animal stands on, where the ground has more than one.
+
+From 3 m up, a cow hides about 1 m by 3 m of the floor. She is taken to stand on the level of the
+nearest ground in line with her. The ground is judged in strips that run along the animal, because
+kerbs and long platforms keep their height along a strip, and steps and puddles do not.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from topline.arrays import Floats, Indices, Mask
+
+_LEVELS_M = np.arange(-0.42, 0.34, 0.01)
+"""How far from the widest plane the animal may stand: between kerbs, or on a platform."""
+_STRIP_M, _STRIPS = 0.1, 16
+_CELL_M, _CELLS = np.array([0.1, 0.2]), np.array([56, 14])
+"""Of the grid in which a step is looked for, along and across."""
+
+
+@dataclass(frozen=True)
+class Ground:
+    """[N] each: points of bare ground, measured from the animal's middle and the widest plane."""
+
+    along_m: Floats
+    across_m: Floats
+    height_m: Floats
+    relief_m: Floats
+    """[2, N] the range of the depths in the 3x3 and the 5x5 pixels around each point."""
+    half_width_m: float
+    """Of the animal."""
+    highest_m: float
+    """Anything higher than this, which is a quarter of the animal's height, is a low rail."""
+
+    @classmethod
+    def around(cls, animal: Floats, points: Floats, relief_m: Floats) -> "Ground":
+        """Return levelled `points` [3, N] in the axes of the animal's own points."""
+        variances, axes = np.linalg.eigh(np.cov(animal[:2]))
+        across, along = axes.T @ (points[:2] - animal[:2].mean(axis=1, keepdims=True))
+        half_width_m = float(np.sqrt(5 * variances[0] + 1e-6))
+        highest_m = min(0.24 * float(np.median(animal[2])), _LEVELS_M[-1])
+        return cls(along, across, points[2], relief_m, half_width_m, highest_m)
+
+    @property
+    def low(self) -> Mask:
+        return np.asarray((self.height_m > _LEVELS_M[0]) & (self.height_m < self.highest_m))
+
+    def in_strips(self) -> "Ground":
+        kept = self.low & (np.abs(self.across_m) < _STRIP_M * _STRIPS / 2)
+        columns = self.along_m, self.across_m, self.height_m, self.relief_m
+        along_m, across_m, height_m, relief_m = (column[..., kept] for column in columns)
+        return Ground(along_m, across_m, height_m, relief_m, self.half_width_m, self.highest_m)
+
+    @cached_property
+    def strip(self) -> Indices:
+        return (self.across_m / _STRIP_M + _STRIPS / 2).astype(int)
+
+    @cached_property
+    def half_strip(self) -> Indices:
+        """Even behind the animal's middle and odd ahead of it, or the reverse."""
+        return 2 * self.strip + (self.along_m > 0)
+
+    @cached_property
+    def noise_m(self) -> float:
+        return float(np.percentile(self.relief_m[0], 40))
+
+    @cached_property
+    def smooth(self) -> Mask:
+        """Away from the edges of higher things, which a stereo camera blurs into the ground."""
+        return np.asarray(self.relief_m[1] < max(0.05, 2.2 * self.noise_m))
+
+    def past_nearest_m(self, among: Mask) -> Floats:
+        """Return how far each point lies beyond the nearest of these in its half of a strip."""
+        nearest_m, distance_m = np.full(2 * _STRIPS, 9.0), np.abs(self.along_m)
+        np.minimum.at(nearest_m, self.half_strip[among], distance_m[among])
+        return np.asarray(distance_m - nearest_m[self.half_strip])
+
+
+def step_across(ground: Ground) -> Floats:
+    """Return how far each point is raised by a step across the lane, behind the animal or ahead.
+
+    A step is a line on whose two sides the mean heights differ by the same amount in every strip.
+    Only neighbouring ground is compared, so a tilt of the plane does not matter.
+    """
+    places = np.array([ground.along_m, ground.across_m]).T / _CELL_M + _CELLS / 2
+    kept = ground.low & ((places >= 0) & (places < _CELLS)).all(axis=1)
+    cells = np.ravel_multi_index(tuple(places[kept].astype(int).T), tuple(_CELLS))
+    counts, sums = (
+        np.bincount(cells, weights, _CELLS.prod()).reshape(_CELLS)
+        for weights in (None, ground.height_m[kept])
+    )
+    counts, sums = (each[:-2] + each[1:-1] + each[2:] for each in (counts, sums))
+    means_m = sums / np.maximum(counts, 1)
+    rises_m, seen = means_m[4:] - means_m[:-4], np.minimum(counts[4:], counts[:-4]) >= 5
+    lines_m = (np.arange(len(seen)) - (len(seen) - 1) / 2) * _CELL_M[0]
+    strips = seen.sum(axis=1)
+    rise_m = (rises_m * seen).sum(axis=1) / np.maximum(strips, 1)
+    # Three imagined strips with the usual noise keep a few real ones from agreeing by chance.
+    squares = ((rises_m - rise_m[:, None]) ** 2 * seen).sum(axis=1) + 3 * 0.025**2
+    spread_m = np.sqrt(squares / (strips + 2))
+    possible = (np.abs(lines_m) > 0.45) & (np.abs(rise_m) > np.maximum(0.04, 1.5 * spread_m))
+    standard_errors = np.abs(rise_m) / spread_m * np.sqrt(strips) * possible * (strips >= 3)
+    best = standard_errors.argmax()
+    beyond = ground.along_m / lines_m[best] > 1
+    return np.asarray(beyond * (standard_errors[best] > 6) * np.sign(lines_m[best]) * rise_m[best])
+
+
+def level_underfoot(ground: Ground, reach_m: float) -> float:
+    """Return the height of the animal's level, from ground within about `reach_m` of its middle."""
+    ground = ground.in_strips()
+    in_line = np.exp(
+        -((ground.across_m / ground.half_width_m) ** 4) - (ground.along_m / reach_m) ** 4
+    )
+    if in_line.sum() < 15:
+        return 0.0
+    nearness = np.exp(-ground.past_nearest_m(ground.low) / 0.15) * (0.2 + ground.smooth)
+    votes = np.histogram(ground.height_m, _LEVELS_M, weights=in_line * nearness)[0]
+    level_m = _LEVELS_M[np.convolve(votes, np.hanning(11), "same").argmax()]
+    for _ in range(5):
+        alike = np.exp(-(((ground.height_m - level_m) / 0.06) ** 2))
+        level_m = np.average(ground.height_m, weights=in_line * alike)
+    # A small step is more likely noise than a mat.
+    return float(level_m * min(1.0, (level_m / 0.03) ** 2))
+
+
+def ambiguous(ground: Ground, level_m: float) -> bool:
+    """Return whether the animal could as well be standing on another level that is in view."""
+    ground = ground.in_strips()
+    if not ground.height_m.size:
+        return False
+    step_m, above_m = max(0.065, 2.2 * ground.noise_m), ground.height_m - level_m
+    weights = np.exp(-((ground.along_m / 2) ** 4)) * ground.smooth
+    in_line = weights * (np.abs(ground.across_m) < ground.half_width_m + 0.1)
+    nearest = in_line * (ground.past_nearest_m(ground.smooth) < 0.25)
+    # Ground that is lower only further off is no cause for doubt: she is on a platform.
+    higher = weights @ (above_m > step_m) / (weights.sum() + 15)
+    lower = nearest @ (above_m < -step_m) / (nearest.sum() + 5)
+    patchy = _patchiness(ground, weights, step_m) > 0.12 and (higher > 0.03 or lower > 0.08)
+    higher_in_line = max(
+        each @ (above_m > step_m) / (each.sum() + 15) for each in (nearest, in_line)
+    )
+    return bool(patchy or higher_in_line > 0.2 or _rim(ground, above_m, step_m) >= 4)
+
+
+def _means(groups: Indices, values: Floats, weights: Floats | Mask) -> tuple[Floats, Floats]:
+    """Return the weighted mean in each strip, or half of a strip, and the sum of its weights."""
+    totals = np.bincount(groups, weights, 2 * _STRIPS).astype(float)
+    return np.bincount(groups, values * weights, 2 * _STRIPS) / np.maximum(totals, 1e-9), totals
+
+
+def _patchiness(ground: Ground, weights: Floats, step_m: float) -> float:
+    """Return the share of the ground that lies on the lesser of two levels within its strip."""
+    upper = ground.height_m > _means(ground.strip, ground.height_m, weights)[0][ground.strip]
+    (high_m, high), (low_m, low) = (
+        _means(ground.strip, ground.height_m, weights * half) for half in (upper, ~upper)
+    )
+    return float(np.minimum(high, low) @ (high_m - low_m > step_m) / (weights.sum() + 20))
+
+
+def _rim(ground: Ground, above_m: Floats, step_m: float) -> int:
+    """Return how many halves of strips begin with the rim of a platform that she mostly hides."""
+    level = ground.relief_m[0] < max(0.04, ground.noise_m)
+    past_m = ground.past_nearest_m(level)
+    first = level & (past_m < 0.08) & (np.abs(ground.along_m) < 2)
+    near_m, _ = _means(ground.half_strip, above_m, first)
+    far_m, far = _means(ground.half_strip, above_m, level & (past_m > 0.25))
+    raised = (far > 3) & (np.minimum(near_m, near_m - far_m) > step_m)
+    # A platform is level, and shows at both ends; a lowered head or a gate's bar does not.
+    alike = raised & (np.abs(near_m - near_m[raised, None]) < 0.025)
+    at_both_ends = alike[:, ::2].any(axis=1) & alike[:, 1::2].any(axis=1)
+    return int((alike.sum(axis=1) * at_both_ends).max(initial=0))
