@@ -44,7 +44,7 @@ class Result:
     weight_kg: float | None = None
     score: float | None = None
 
-    def wrong_beside(self, clean: "Result") -> bool:
+    def wrong_beside(self, clean: Result) -> bool:
         weight = self.weight_kg and abs(self.weight_kg / clean.weight_kg - 1) > 0.05
         return bool(weight or (self.score and clean.score and abs(self.score - clean.score) > 0.3))
 

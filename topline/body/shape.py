@@ -41,7 +41,13 @@ def check_lens(traits: Traits) -> None:
     height_m = traits.mean_height_m
     long, area = traits.body_length_m / height_m, traits.cap_area_m2 / height_m**2
     grown = _grown(height_m)  # calves are leggy
-    _check(Reason.WRONG_LENS, "{:.2f} times as long as high", long, 0.81 + 0.08 * grown, 1.25 + 0.15 * grown)
+    _check(
+        Reason.WRONG_LENS,
+        "{:.2f} times as long as high",
+        long,
+        0.81 + 0.08 * grown,
+        1.25 + 0.15 * grown,
+    )
     _check(
         Reason.WRONG_LENS, "an area {:.2f} of its height squared", area, 0.17 + 0.1 * grown, 0.61
     )
@@ -94,7 +100,9 @@ def _grown(height_m: float) -> float:
 
 def _stands_out(steps_m: Floats, largest_m: float) -> bool:
     """Return whether a step is past this limit, and past what the camera's noise gives."""
-    return len(steps_m) > 0 and bool(steps_m.max() > max(largest_m, 3.5 * np.median(steps_m)))
+    return len(steps_m) > 0 and bool(
+        steps_m.max() > max(largest_m, 3.5 * float(np.median(steps_m)))
+    )
 
 
 def _cap_m(sight: Sight) -> Floats:
@@ -115,5 +123,5 @@ def _sharp_steps_m(sight: Sight, rows: int) -> Floats:
     seen_m = sight.above_spine_m[first : BEHIND + rows, sight.middle(0.4)]
     on_body = (seen_m > -0.35 * sight.height_m) & (seen_m < RAISED * sight.height_m)
     rises_m = np.where(on_body[3:] & on_body[:-3], np.abs(seen_m[3:] - seen_m[:-3]), 0)
-    rises_m = cv2.dilate(rises_m.astype(np.float32), np.ones((3, 1), np.uint8))
-    return np.asarray(cv2.erode(rises_m, np.ones((1, 7), np.uint8)).max(axis=1))
+    nearby_m = cv2.dilate(rises_m.astype(np.float32), np.ones((3, 1), np.uint8))
+    return np.asarray(cv2.erode(nearby_m, np.ones((1, 7), np.uint8)).max(axis=1))

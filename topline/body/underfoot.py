@@ -34,7 +34,7 @@ class Ground:
     """Anything higher than this, which is a quarter of the animal's height, is a low rail."""
 
     @classmethod
-    def around(cls, animal: Floats, points: Floats, relief_m: Floats) -> "Ground":
+    def around(cls, animal: Floats, points: Floats, relief_m: Floats) -> Ground:
         """Return levelled `points` [3, N] in the axes of the animal's own points."""
         variances, axes = np.linalg.eigh(np.cov(animal[:2]))
         across, along = axes.T @ (points[:2] - animal[:2].mean(axis=1, keepdims=True))
@@ -46,7 +46,7 @@ class Ground:
     def low(self) -> Mask:
         return np.asarray((self.height_m > _LEVELS_M[0]) & (self.height_m < self.highest_m))
 
-    def in_strips(self) -> "Ground":
+    def in_strips(self) -> Ground:
         kept = self.low & (np.abs(self.across_m) < _STRIP_M * _STRIPS / 2)
         columns = self.along_m, self.across_m, self.height_m, self.relief_m
         along_m, across_m, height_m, relief_m = (column[..., kept] for column in columns)
@@ -87,7 +87,7 @@ def step_across(ground: Ground) -> Floats:
     kept = ground.low & ((places >= 0) & (places < _CELLS)).all(axis=1)
     cells = np.ravel_multi_index(tuple(places[kept].astype(int).T), tuple(_CELLS))
     counts, sums = (
-        np.bincount(cells, weights, _CELLS.prod()).reshape(_CELLS)
+        np.bincount(cells, weights, _CELLS.prod()).reshape(*_CELLS)
         for weights in (None, ground.height_m[kept])
     )
     counts, sums = (each[:-2] + each[1:-1] + each[2:] for each in (counts, sums))

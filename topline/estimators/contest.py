@@ -212,6 +212,6 @@ def _mistyped(task: Task, examples: Examples) -> Mask:
     off: Floats = np.abs(ridge(design, stiffness)(examples.inputs) - design.targets)
     limit = max(4.5 * 1.48 * float(np.median(off)), task.quantity.smallest_slip)
     if task.prior:
-        shifted: Floats = _shifted_starter(task, examples)(examples.inputs)
-        off = np.fmin(off, np.abs(shifted - design.targets))
+        shifted = _shifted_starter(task, examples)
+        off = np.asarray(np.minimum(off, np.abs(shifted(examples.inputs) - design.targets)), float)
     return np.asarray(off > limit)

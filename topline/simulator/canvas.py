@@ -39,7 +39,7 @@ class Canvas:
 
     @cached_property
     def depth_m(self) -> Floats:
-        return self.footage.depth * np.float32(self.footage.depth_scale_m)
+        return np.asarray(self.footage.depth * np.float32(self.footage.depth_scale_m))
 
     def places(self, height_m: float) -> tuple[Floats, Floats]:
         """Return the x and y [H, W] at which each pixel's ray meets a level plane."""
@@ -89,8 +89,10 @@ class Canvas:
     @cached_property
     def _rays(self) -> Floats:
         """[(x, y, height), H, W] how far each pixel's ray goes in one metre of depth."""
-        pixels = np.indices(self.footage.depth.shape[1:], np.float32)
-        x, y = self.footage.intrinsics.rays(pixels[1], pixels[0])
+        rows, columns = np.indices(self.footage.depth.shape[1:])
+        x, y = self.footage.intrinsics.rays(
+            np.asarray(columns, np.float32), np.asarray(rows, np.float32)
+        )
         rays = np.stack([x, y, np.ones_like(x)])
         levelled = self.floor.level(rays.reshape(3, -1)).reshape(rays.shape)
         levelled[2] -= self.floor.camera_height_m

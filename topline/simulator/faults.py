@@ -102,7 +102,8 @@ def kerbs(rng: Generator, canvas: Canvas) -> Footage:
 
 def _blotches(rng: Generator, canvas: Canvas, share: float) -> Mask:
     _, height, width = canvas.footage.depth.shape
-    coarse = rng.standard_normal(rng.integers(5, 14) * np.array([2, 3]) // 2)
+    across = int(rng.integers(5, 14))
+    coarse = rng.standard_normal((across, across * 3 // 2))
     field = cv2.resize(coarse, (width, height), interpolation=cv2.INTER_CUBIC)
     return np.asarray(field < np.quantile(field[::8, ::8], share))
 
@@ -186,8 +187,8 @@ def working_dog(rng: Generator, canvas: Canvas) -> Footage:
 def straw(rng: Generator, canvas: Canvas) -> Footage:
     """Return the footage with heaps of straw or dung on the floor."""
     heaps = _blotches(rng, canvas, rng.uniform(0.1, 0.4))
-    rounded = cv2.blur(heaps.astype(np.float32), (21, 21)) * rng.uniform(0.05, 0.2)
-    return canvas.with_ground(rounded > 0, rounded)
+    rounded = np.asarray(cv2.blur(heaps.astype(np.float32), (21, 21)), np.float32)
+    return canvas.with_ground(rounded > 0, rounded * rng.uniform(0.05, 0.2))
 
 
 def gutter(rng: Generator, canvas: Canvas) -> Footage:

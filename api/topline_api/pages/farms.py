@@ -40,7 +40,7 @@ def farm(visit: Viewer, chosen: Selection) -> Response:
             for each in (False, True)
         )
         alerts = db.run("alerts.open", **which, animal=None, quiet=False, most=5).fetchall()
-        animals = db.run("pages.animals", **chosen.values("all", local)).fetchall()
+        animals = db.run("lists.animals", **chosen.values("all", local)).fetchall()
         spread = db.one("pages.distributions", **which)
         days = db.run("pages.group_days", **which).fetchall() if chosen.group else []
         unidentified = [] if chosen.group else db.run("pages.unidentified", **which).fetchall()

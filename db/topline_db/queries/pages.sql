@@ -68,26 +68,6 @@ SELECT * FROM (
     GROUP BY day
 ) days WHERE 2 * head >= most ORDER BY day;
 
--- name: animals
-SELECT a.*, count(*) OVER () AS total,
-    (SELECT array_agg(kind) FROM topline.alerts x WHERE (x.farm_id, x.animal) = (a.farm_id, a.key)) AS alerts
-FROM topline.animals a,
-LATERAL (SELECT
-    CASE %(sort)s::text
-        WHEN 'weight' THEN weight_kg WHEN 'gain' THEN gain_kg_per_day WHEN 'condition' THEN bcs
-        WHEN 'seen' THEN seen_on - date '2000-01-01' WHEN 'target' THEN target_on - date '2000-01-01'
-    END AS number,
-    CASE %(sort)s::text WHEN 'group' THEN group_name WHEN 'tag' THEN lpad(coalesce(vid, eid), 80) END AS words
-) derived
-WHERE farm_id = %(farm_id)s
-    AND (left_on IS NULL OR %(search)s <> '')
-    AND (%(group)s::text IS NULL OR group_name = %(group)s)
-    AND (%(search)s = '' OR strpos(lower(vid), lower(%(search)s)) > 0
-        OR strpos(concat_ws(' ', key, eid), replace(%(search)s, ' ', '')) > 0)
-ORDER BY number * CASE WHEN %(down)s THEN -1 ELSE 1 END,
-    CASE WHEN %(down)s THEN words END DESC NULLS LAST, words, key
-LIMIT %(most)s OFFSET %(skip)s;
-
 -- name: days
 SELECT * FROM topline.days WHERE farm_id = %(farm_id)s AND animal = %(animal)s ORDER BY day;
 
