@@ -1,6 +1,8 @@
 PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
+# The tests start hundreds of processes, and without this each could compile its imports afresh.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: setup demo test pytest lint benchmarks pins programs
 
