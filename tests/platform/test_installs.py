@@ -54,6 +54,14 @@ def test_a_clean_install_without_torch_measures_and_runs_the_platform(repository
         assert platform.sql("SELECT weight_kg FROM herd.measurements") == [
             {"weight_kg": line["weight_kg"]}
         ]
+        if way == "wheel":  # an update of the code restarts a running platform
+            before = platform.pid("api")
+            (source,) = tmp_path.glob(".venv/lib/*/site-packages/topline_db/migrate.py")
+            updated = source.read_text() + "\n"
+            source.unlink()  # it may be a hard link into uv's cache
+            source.write_text(updated)
+            platform.up()
+            assert platform.pid("api") != before
     (tmp_path / "a.bag").write_text("bag")
     assert '".[camera]"' in topline("measure", tmp_path / "a.bag", program=program, status=2).stderr
     assert (

@@ -1,6 +1,7 @@
 """What do `up`, `down` and `status` do? Start, stop and describe the platform of one home."""
 
 import fcntl
+import hashlib
 import json
 import os
 import shutil
@@ -8,6 +9,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from importlib import resources
 from pathlib import Path
 
 import psutil
@@ -23,6 +25,14 @@ from topline_db.migrate import migrate
 
 _STORE = "store_url", "store_max_gb", "store_max_days"
 _ASKED = *_STORE, "triton_address", "redis_max_mb", "smtp_url", "mail_from", "models"
+_PACKAGES = [
+    "topline",
+    "topline_api",
+    "topline_cli",
+    "topline_db",
+    "topline_monitoring",
+    "topline_workers",
+]
 KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": "67108864", "MALLOC_MMAP_THRESHOLD_": "33554432"}
 """Each clip needs the same large arrays, so glibc is told to keep their memory between clips."""
 
@@ -39,11 +49,11 @@ class Plan(BaseModel):
 
 
 def up(plan: Plan) -> None:
-    """Does nothing if the platform already runs to this plan, and restarts it if to another."""
+    """Start the platform. One that runs already is restarted if its plan or its code differs."""
     home = settings.home()
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     asked = [os.environ.get(f"TOPLINE_{name.upper()}") for name in _ASKED]
-    wanted = json.dumps([plan.model_dump(mode="json"), asked]).encode()
+    wanted = json.dumps([plan.model_dump(mode="json"), asked, _code_stamp()]).encode()
     record = home / "run" / "plan.json"
     with _exclusive(home), ExitStack() as on_failure:
         if supervision.SUPERVISOR in pids() and record.exists() and record.read_bytes() == wanted:
@@ -65,6 +75,16 @@ def down() -> None:
 
 def pids() -> dict[str, int]:
     return {name: process.pid for name, process in running(settings.home() / "run").items()}
+
+
+def _code_stamp() -> str:
+    """Return a digest of the installed source, which changes with any update."""
+    digest = hashlib.sha256(sys.version.encode())
+    for package in _PACKAGES:
+        for file in sorted(Path(str(resources.files(package))).rglob("*.*")):
+            if file.suffix != ".pyc" and file.is_file():
+                digest.update(file.read_bytes())
+    return digest.hexdigest()
 
 
 @contextmanager
