@@ -29,7 +29,10 @@ def add(source: Path, name: str) -> str:
     """Copies a model's newest version in as the next version of `name`, and gives that."""
     file, known = newest(source.name, source.parent), newest(name, added())
     assert file is not None
-    version = int(known.parent.name) + 1 if known else 1
+    removed = added() / f".{name}.removed"
+    version = 1 + int(
+        known.parent.name if known else removed.read_text() if removed.exists() else 0
+    )
     folder, unfinished = added() / name, added() / ".unfinished"
     config = (source / "config.pbtxt").read_text().replace(f'"{source.name}"', f'"{name}"', 1)
     try:
@@ -45,6 +48,9 @@ def add(source: Path, name: str) -> str:
 
 
 def remove(name: str) -> None:
+    """Remove a model and note its version, which calibrations name and no later model may have."""
+    if file := newest(name, added()):
+        (added() / f".{name}.removed").write_text(file.parent.name)
     shutil.rmtree(added() / name)
 
 
