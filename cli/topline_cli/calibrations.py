@@ -87,7 +87,12 @@ def rollback(number: int, farm: options.Farm) -> None:
 
 
 @reprocessing.command()
-def reprocess(farm: Annotated[str | None, Option(metavar="NAME", help="Else all.")] = None) -> None:
+def reprocess(
+    farm: Annotated[str | None, Option(metavar="NAME", help="Else all.")] = None,
+    everything: Annotated[
+        bool, Option("--all", help="Also check the clips whose models are current.")
+    ] = False,
+) -> None:
     """Measure stored clips again with today's segmenter, traits and backbones, and recalibrate."""
     from topline import settings
     from topline_db import farms
@@ -100,7 +105,7 @@ def reprocess(farm: Annotated[str | None, Option(metavar="NAME", help="Else all.
     with closing(services.database):
         for each in chosen:
             with output.progress("Reprocessing") as say:
-                counts = reprocess(services, each, say)
+                counts = reprocess(services, each, say, everything)
             words = ", ".join(f"{count} {what}" for what, count in counts.items())
             print(f"{output.plain(each.name)}: {words or 'no stored clips'}.")
 

@@ -1,3 +1,5 @@
+from datetime import UTC, datetime
+
 import numpy as np
 import pytest
 
@@ -5,7 +7,7 @@ from benchmarks.images import colour_clips
 from tests.support.browsing import signed_in
 from tests.support.commands import measure
 from tests.support.platform import Platform, eventually
-from tests.support.scenes import fresh_clip, save_frames, walking_cow
+from tests.support.scenes import fresh_clip, plain_scene, save_frames, still, walking_cow
 from topline.clips import clip_file
 from topline.clips.sender import Sender
 from topline.inference import backbones
@@ -64,6 +66,8 @@ def test_a_killed_triton_only_delays_clips(with_triton):
 
 def test_a_backbone_s_features_flow_through_triton_and_old_clips_catch_up(with_triton):
     (before,) = with_triton.deliver(fresh_clip())
+    # Reprocessing examines the newest clip first, and a refusal shows it no features.
+    with_triton.deliver(fresh_clip(still(plain_scene()), captured_at=datetime.now(UTC)))
     with_triton.run("models", "export", "resnet50")
     served = TritonModels(with_triton.addresses["triton_address"])
     eventually(lambda: "resnet50" in served.names())

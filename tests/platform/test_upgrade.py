@@ -1,4 +1,5 @@
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -6,7 +7,10 @@ import psycopg
 import yoyo
 from psycopg.types.json import Jsonb
 
+from tests.support.platform import eventually
+from tests.support.scenes import fresh_clip
 from tests.support.skeletons import traits
+from topline.clips import clip_file
 from topline.estimators.starters import starter
 from topline_db import lanes, migrate, trends
 from topline_db.database import Database
@@ -80,3 +84,19 @@ def test_the_history_of_a_released_database_is_judged_by_itself(platform, monkey
     assert list(corrected) == [20 <= day < 30 for day, _ in np.ndindex(40, 8)]
     daily = np.nanmean(np.array(kg, float).reshape(40, 8) / kg[:8], axis=1)
     assert np.ptp(daily) < 0.05
+
+
+def test_reprocessing_everything_withdraws_a_weight_that_the_checks_now_refuse(platform):
+    (receipt,) = platform.deliver(clip := fresh_clip(eid="999000000000042"))
+    platform.settle()
+    weighed = "SELECT weight_kg FROM herd.animals WHERE eid = '999000000000042'"
+    assert eventually(lambda: platform.sql(weighed))[0]["weight_kg"]
+    # The stored clip stands in for one that an earlier release weighed in spite of its lens.
+    lens = replace(clip.footage.intrinsics, fx=290, fy=290)
+    stretched = replace(clip, footage=replace(clip.footage, intrinsics=lens))
+    (stored,) = platform.home.glob(f"clips/*/{receipt.clip_id}.clip")
+    stored.write_bytes(clip_file.encode(stretched))
+    assert "1 up to date" in platform.run("reprocess").stdout
+    assert "1 measured again" in platform.run("reprocess", "--all").stdout
+    assert not platform.sql("SELECT FROM herd.measurements")
+    eventually(lambda: not any(row["weight_kg"] for row in platform.sql(weighed)))

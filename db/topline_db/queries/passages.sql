@@ -19,7 +19,7 @@ INSERT INTO topline.traits SELECT id, %(traits)s FROM passage WHERE %(refusal)s:
 WITH old_features AS (DELETE FROM topline.features WHERE passage_id = %(id)s), new_traits AS (
     INSERT INTO topline.traits SELECT %(id)s, %(traits)s WHERE %(refusal)s::text IS NULL
     ON CONFLICT (passage_id) DO UPDATE SET traits = excluded.traits
-)
+), old_traits AS (DELETE FROM topline.traits WHERE passage_id = %(id)s AND %(refusal)s::text IS NOT NULL)
 UPDATE topline.passages SET (
     segmenter_version, traits_version, refusal, refusal_message, unscored_message, frames_used,
     weight_kg, weight_low_kg, weight_high_kg, weight_model_version, bcs, bcs_low, bcs_high,
