@@ -27,6 +27,7 @@ from benchmarks import (
     passage,
     segmenters,
     sides,
+    skeleton,
     throughput,
     watching,
 )
@@ -44,6 +45,7 @@ ACCURACY = {
     "calibration": lambda _: calibration.run(real),
     "condition": lambda _: condition.run(LocalModels(), real),
     "growth": lambda _: growth.run(real),
+    "skeleton": lambda _: skeleton.run(LocalModels()),
     "sides": lambda _: sides.run(LocalModels(), real),
     "photos": lambda folder: images.on_photos(folder, real),
     "colour": images.on_clips,

@@ -61,6 +61,19 @@ def starters(animals: Annotated[int, Option(min=30, max=100_000)] = 1000) -> Non
 
 
 @app.command()
+def checker(
+    out: Repository,
+    animals: Annotated[int, Option(min=2, max=50_000)] = 6400,
+    steps: Annotated[int, Option(min=20)] = 15_000,
+) -> None:
+    """Train the network that tells whether a fault in a frame has changed its result."""
+    with needs_extra("training", "train"):
+        from topline.training.checker import build
+
+    build(animals, steps, out)
+
+
+@app.command()
 def side_landmarks(
     out: Repository,
     animals: Annotated[int, Option(min=2, max=20_000)] = 2500,

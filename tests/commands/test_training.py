@@ -2,12 +2,15 @@ import json
 
 import cv2
 import numpy as np
+import onnxruntime
 import pytest
 
 from tests.support.commands import measure, topline
 from tests.support.pictures import drawn_cow, drawn_herd
 from tests.support.scenes import UNSEEN, cow
+from topline.body import sight
 from topline.camera import Camera
+from topline.inference import checker
 from topline.simulator.anatomy import build
 from topline.simulator.animal import Kind
 from topline.simulator.herd import Breed, Race
@@ -96,6 +99,17 @@ def test_a_table_is_evaluated_the_same_however_it_was_saved(tmp_path):
         "row 5: 'heavy' is not a number"
         in topline("evaluate", "weight", tmp_path / "a.csv", status=2).stderr
     )
+
+
+def test_the_checker_can_be_built_and_run(tmp_path):
+    topline("build", "checker", "--out", tmp_path / "models", "--animals", 3, "--steps", 20)
+    sights = np.random.default_rng(0).random((2, *sight.SHAPE), np.float32)
+    session = onnxruntime.InferenceSession(tmp_path / "models/checker/1/model.onnx")
+    plain, mirrored = (
+        session.run(None, {"input": x})[0] for x in (sights, sights[:, :, ::-1].copy())
+    )
+    assert plain.shape == (2, checker.OUTPUTS)
+    assert mirrored == pytest.approx(plain, abs=1e-4)
 
 
 def test_a_segmenter_is_tuned_used_and_compared(frames, tmp_path):

@@ -11,7 +11,8 @@ from topline import pictures
 from topline.body.refusal import Reason
 from topline.camera import Camera
 from topline.clips.footage import Footage
-from topline.inference.models import Answer
+from topline.inference import checker
+from topline.inference.models import Answer, LocalModels
 from topline.measuring import Measured, measure
 from topline.simulator.anatomy import build
 from topline.simulator.animal import Kind, draw_animal
@@ -21,6 +22,7 @@ from topline.simulator.mesh import bar, box, join, ovoid
 from topline.simulator.pose import Pose
 
 RNG = np.random.default_rng(0)
+LOCAL = LocalModels()
 
 
 def outcome(footage, models):
@@ -78,9 +80,9 @@ def test_a_stockman_and_the_next_animal_s_head_do_not_matter(models):
     scene = plain_scene()
     alone = outcome(still(scene, Pose()), models).traits
     crowd = still(scene, Pose(), Pose(x_m=-2.5), others=[person(RNG).placed(0.3, 0.9)])
-    assert outcome(crowd, models).traits["cap_volume_m3"] == pytest.approx(
-        alone["cap_volume_m3"], rel=0.03
-    )
+    found = outcome(crowd, models).traits
+    for trait in ("cap_volume_m3", "withers_height_m"):
+        assert found[trait] == pytest.approx(alone[trait], rel=0.03)
 
 
 def test_bad_frames_are_dropped(models):
@@ -172,6 +174,8 @@ class CallsEverythingRaisedCattle:
     names = set
 
     def run(self, name, batch):
+        if name == checker.NAME:
+            return LOCAL.run(name, batch)
         return Answer(np.where(batch > 0.3, 5.0, -5.0).astype(np.float32), "credulous/1")
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from topline.arrays import Floats, Mask
+from topline.arrays import Floats
 from topline.body.height_map import CAP, CELL_M, HeightMap, height_map
 from topline.body.refusal import Reason, RefusalError
 from topline.body.surface import Surface
@@ -26,10 +26,6 @@ class Back:
     """[along, 2] where each row's middle lies on the floor."""
     length_m: float
     """Rows are as near to `CELL_M` apart as fits this exactly."""
-    guessed: Mask
-    """[along, across] the cells that were filled in from their neighbours."""
-    spoilt: Mask
-    """[along] the rows that a large hole or an obstacle crosses."""
 
 
 def build_back(surface: Surface) -> Back:
@@ -53,8 +49,6 @@ def cut_back(animal: HeightMap, along: Profiles, pins: float, neck: float) -> Ba
         _at_rows(along.width_m, rows),
         _at_rows(animal.spine_xy_m, rows),
         abs(neck - pins) * CELL_M,
-        guessed[right_to_left] > 0.5,
-        spoilt > 0.5,
     )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from topline.arrays import Floats, Mask
 from topline.body.refusal import Reason, RefusalError
-from topline.body.underfoot import Ground, ambiguous, level_underfoot, step_across
+from topline.body.underfoot import Ground, level_underfoot, step_across
 from topline.camera import Intrinsics
 
 MAX_TILT_DEGREES = 30
@@ -86,8 +86,6 @@ def find_floor(
             floor = _widest_plane(ground[:, ::4], animal, fewest) or floor
             around = Ground.around(floor.level(animal), floor.level(ground), relief_m)
         level_m = level_underfoot(around, reach_m=2 if empty_lane_m is None else 0.8)
-        if camera_height_m is None and ambiguous(around, level_m):
-            raise RefusalError(Reason.UNEVEN_FLOOR)
         seen_m = floor.camera_height_m - level_m
     if camera_height_m and abs(seen_m - camera_height_m) > _HEIGHT_MISMATCH_M:
         raise RefusalError(

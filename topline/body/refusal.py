@@ -98,7 +98,10 @@ _WORDS = {
     Reason.NO_SUBJECT: ("no cattle in the picture", "fill it with one animal, from the side"),
     Reason.SUBJECT_CUT_OFF: ("the animal is cut off by the picture's edge", "step back"),
     Reason.NO_MARKER: ("no marker on the animal", "put the round sticker flat on its flank"),
-    Reason.TOO_FAR: ("too far away for a rump view", "use the top view, or come within a metre"),
+    Reason.TOO_FAR: (
+        "too far away for a rump view",
+        "use the top view, come within a metre, or check the depth's units",
+    ),
     Reason.TOO_COARSE: (
         "the depth is too coarse to score condition",
         "lower the camera, raise its resolution or clean its lens",

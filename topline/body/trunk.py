@@ -78,11 +78,13 @@ def _ends(
     wide = np.flatnonzero(core > 0.7 * core.max())
     if len(wide) < 0.25 * tall:
         return None
-    forward = 1 if _headwards(topline_m / top_m, core, wide) > 0 else -1
+    past_gaps, own = _past_gaps(core, wide), topline_m / top_m
+    for part in past_gaps:
+        if np.count_nonzero(core[part]) > 0.5 * tall:  # longer than a head, so another animal
+            own[part] = 0
+    forward = 1 if _headwards(own, core, wide) > 0 else -1
     rows = np.arange(len(core))[::forward]
-    # Whatever lies behind a gap at the tail is the next animal's head.
-    behind = rows[: np.abs(wide - rows[0]).min()]
-    core[behind[: np.flatnonzero(core[behind] < 0.05 * core.max()).max(initial=0)]] = 0
+    core[past_gaps[0 if forward > 0 else 1]] = 0  # behind the tail, that is the next one's head
     behind_pins = _rows_before(np.maximum.accumulate(core[rows]) / core.max(), 0.3, 0.5)
     pins = rows[0] + forward * (behind_pins - 0.5)
 
@@ -102,6 +104,13 @@ def _ends(
     neck = np.clip(narrowing[in_neck].min(initial=shoulders), 0.45 * shoulders, 0.75 * shoulders)
     length = 0.7 * tall + _rows_before((shoulders - narrowing) / (shoulders - neck), 0.55, 0.85)
     return float(pins), float(pins + forward * length)
+
+
+def _past_gaps(core_m: Floats, wide: Indices) -> tuple[slice, slice]:
+    """Return the rows before and after the wide part that a gap parts from it."""
+    gaps = np.flatnonzero(core_m < 0.05 * core_m.max())
+    before, after = gaps[gaps < wide[0]], gaps[gaps > wide[-1]]
+    return slice(before.max(initial=0)), slice(after.min(initial=len(core_m)), None)
 
 
 def _rows_before(rising: Floats, low: float, high: float) -> float:

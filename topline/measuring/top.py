@@ -19,18 +19,20 @@ from topline.inference.models import Models
 from topline.inference.segmenter import Segmentation, look_closer, segment
 from topline.measuring.outcome import Measured, Measurement, Refused
 from topline.measuring.scoring import score_traits
-from topline.measuring.top_frame import Trunk, measure_frame
+from topline.measuring.top_frame import Trunk, measure_frames
 
 _ENOUGH = 4
 """Frames that agree. The error left after them is the camera's own, which more do not shrink."""
 _AGAINST_THE_OTHERS = {
     Reason.TWO_ANIMALS: 1.0,
     Reason.WRONG_LENS: 1.0,
+    Reason.UNEVEN_FLOOR: 1.0,
     Reason.MISSHAPEN: 0.8,
     Reason.NOT_CATTLE: 0.5,
 }
 """How many good frames a refused one outweighs. Where most frames are misshapen, the rest have the
-same fault just within its limit. A frame that is cut off, holed or hidden outweighs none."""
+same fault just within its limit. A frame that is cut off, holed or hidden outweighs none, because
+an animal walks into the view, and out from under a bar."""
 _FAULTS = Reason.HIDDEN, Reason.MISSHAPEN
 
 
@@ -61,10 +63,11 @@ def measure_top(footage: Footage, models: Models) -> Measurement:
         found = look_closer(segment(part, models), part, models)
         if any(found.animals) and not isinstance(floor, Floor):
             floor = _floor(part, found)
+        results = measure_frames(part, found, floor, models)
         for at, (frame, animals) in enumerate(zip(frames, found.animals, strict=True)):
             cattle_m2 = sum(animal.area_m2 for animal in animals)
             mask = partial(found.mask, at, animals)
-            looks.append(_Look(frame, cattle_m2, mask, measure_frame(part, found, at, floor)))
+            looks.append(_Look(frame, cattle_m2, mask, results[at]))
         agreed, shown = _judge(looks)
         clear = [] if isinstance(agreed, Refused) else [t for t in agreed if t.unscored is None]
         missing = max(_ENOUGH - len(clear), 0)

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.random import Generator
 
 from topline.arrays import Mask
+from topline.body.refusal import Reason
 from topline.clips.footage import Footage
 from topline.simulator.bystanders import dog, person
 from topline.simulator.canvas import Canvas
@@ -53,7 +54,7 @@ def bird(rng: Generator, canvas: Canvas) -> Footage:
     return canvas.with_thing(join([body, wings]).placed(x, y, rng.uniform(0, 2 * np.pi), z))
 
 
-def _patch(rng: Generator, canvas: Canvas) -> Mask:
+def patch_on_trunk(rng: Generator, canvas: Canvas) -> Mask:
     """Return an oval or an oblong, 0.1 to 0.8 m across, that lies over part of the trunk."""
     centre, power = canvas.anywhere_on_trunk(rng), rng.choice([2, 12])
     sizes = rng.uniform(0.05, 0.4, 2)
@@ -62,13 +63,15 @@ def _patch(rng: Generator, canvas: Canvas) -> Mask:
 
 
 def hole(rng: Generator, canvas: Canvas) -> Footage:
-    return canvas.with_depth(canvas.depth_m * ~_patch(rng, canvas))
+    return canvas.with_depth(canvas.depth_m * ~patch_on_trunk(rng, canvas))
 
 
 def sun_patch(rng: Generator, canvas: Canvas) -> Footage:
     """Return the footage with a patch that reads 3 to 25 cm too far or too near."""
     error_m = rng.uniform(0.03, 0.25) * rng.choice([1, 1, -1])
-    return canvas.with_depth(canvas.depth_m + error_m * _patch(rng, canvas) * (canvas.depth_m > 0))
+    return canvas.with_depth(
+        canvas.depth_m + error_m * patch_on_trunk(rng, canvas) * (canvas.depth_m > 0)
+    )
 
 
 def cobweb(rng: Generator, canvas: Canvas) -> Footage:
@@ -162,7 +165,10 @@ def follower(rng: Generator, canvas: Canvas) -> Footage:
 
 def raindrop(rng: Generator, canvas: Canvas) -> Footage:
     """Return the footage with a patch that a drop on the lens has smeared, and a rim of no data."""
-    patch, seen = _patch(rng, canvas).view(np.uint8), (canvas.depth_m > 0).astype(np.float32)
+    patch, seen = (
+        patch_on_trunk(rng, canvas).view(np.uint8),
+        (canvas.depth_m > 0).astype(np.float32),
+    )
     size = (2 * int(rng.integers(5, 25)) + 1,) * 2
     smeared = [
         cv2.blur(depth_m, size) / np.maximum(cv2.blur(share, size), 1e-3)
@@ -207,31 +213,22 @@ def sign(rng: Generator, canvas: Canvas) -> Footage:
 
 
 Fault = Callable[[Generator, Canvas], Footage]
-FAULTS: tuple[Fault, ...] = (
-    pipe,
-    crossbar,
-    stockman,
-    bird,
-    hole,
-    sun_patch,
-    cobweb,
-    platform,
-    step,
-    kerbs,
-    wet_floor,
-    wrong_lens,
-)
-"""The kinds on which the limits of the checks were chosen."""
-UNSEEN_FAULTS: tuple[Fault, ...] = (
-    chain,
-    grille,
-    brush,
-    follower,
-    raindrop,
-    dust,
-    working_dog,
-    straw,
-    gutter,
-    sign,
-)
-"""The kinds that are only for judging the checks. Choose no limit on them."""
+FAULTS: dict[Reason, tuple[Fault, ...]] = {
+    Reason.HIDDEN: (
+        pipe,
+        crossbar,
+        stockman,
+        bird,
+        chain,
+        grille,
+        brush,
+        follower,
+        sign,
+        working_dog,
+    ),
+    Reason.HOLES: (hole, cobweb, dust),
+    Reason.MISSHAPEN: (sun_patch, raindrop),
+    Reason.WRONG_LENS: (wrong_lens,),
+    Reason.UNEVEN_FLOOR: (platform, step, kerbs, wet_floor, straw, gutter),
+}
+"""The kinds that the checker learns from, by the cause that it should name."""
