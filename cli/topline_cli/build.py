@@ -63,8 +63,8 @@ def starters(animals: Annotated[int, Option(min=30, max=100_000)] = 1000) -> Non
 @app.command()
 def checker(
     out: Repository,
-    animals: Annotated[int, Option(min=2, max=50_000)] = 6400,
-    steps: Annotated[int, Option(min=20)] = 15_000,
+    animals: Annotated[int, Option(min=2, max=50_000)] = 8400,
+    steps: Annotated[int, Option(min=20)] = 20_000,
 ) -> None:
     """Train the network that tells whether a fault in a frame has changed its result."""
     with needs_extra("training", "train"):

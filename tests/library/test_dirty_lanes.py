@@ -60,6 +60,14 @@ def puddles(canvas):
     return canvas.with_ground(np.sin(5 * along) * np.sin(5 * across) > 0, -0.2)
 
 
+def step_under_the_belly(canvas):
+    return canvas.with_ground(canvas.places(0)[0] < 0, 0.15)
+
+
+def gutter_under_one_side(canvas):
+    return canvas.with_ground(canvas.places(0)[1] > 0, -0.2)
+
+
 @pytest.mark.parametrize(
     ("fault", "reason"),
     [
@@ -69,6 +77,8 @@ def puddles(canvas):
         (sun_on_the_back, Reason.MISSHAPEN),
         (aligned_to_colour, Reason.WRONG_LENS),
         (puddles, Reason.UNEVEN_FLOOR),
+        (step_under_the_belly, Reason.UNEVEN_FLOOR),
+        (gutter_under_one_side, Reason.UNEVEN_FLOOR),
     ],
 )
 def test_a_fault_is_refused_with_its_cause(canvas, models, fault, reason):

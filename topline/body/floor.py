@@ -8,7 +8,7 @@ import numpy as np
 
 from topline.arrays import Floats, Mask
 from topline.body.refusal import Reason, RefusalError
-from topline.body.underfoot import Ground, level_underfoot, step_across
+from topline.body.underfoot import Ground, level_underfoot, step_across, step_underneath
 from topline.camera import Intrinsics
 
 MAX_TILT_DEGREES = 30
@@ -81,6 +81,8 @@ def find_floor(
     seen_m = floor.camera_height_m
     if animal.shape[1] > 2:
         around = Ground.around(floor.level(animal), floor.level(ground), relief_m)
+        if camera_height_m is None and step_underneath(around):
+            raise RefusalError(Reason.UNEVEN_FLOOR)
         if (rises_m := step_across(around)).any():  # which will have tilted the plane
             ground = ground + rises_m * floor.down[:, None]
             floor = _widest_plane(ground[:, ::4], animal, fewest) or floor

@@ -39,11 +39,11 @@ _WORDS = {
     ),
     Reason.NOT_CATTLE: (
         "not the shape or size of cattle",
-        "if it was cattle, check the camera's model and height, and the depth's units",
+        "if it was cattle, keep things off it, and check the camera's model, height and units",
     ),
     Reason.CUT_OFF: (
         "the trunk is cut off by the edge of the view",
-        "mount the camera higher, with the picture's long side along the lane",
+        "mount the camera higher, clear of beams, with the picture's long side along the lane",
     ),
     Reason.TWO_ANIMALS: ("two animals in view", "let them through one at a time"),
     Reason.HOLES: (

@@ -107,10 +107,18 @@ def rump_is_covered(layers: Floats) -> bool:
     return bool((heights > _RAISED).sum() > 0.015 * len(heights))
 
 
-def check_overhead(depth_m: Floats, animal: Mask, lens: Intrinsics, floor: Floor) -> None:
-    """Refuse a small frame in which something far above the animal crosses or borders its mask."""
+def check_border(depth_m: Floats, animal: Mask, lens: Intrinsics, floor: Floor) -> None:
+    """Refuse a small frame whose mask is bordered by something higher, or by a wide hole.
+
+    This names the cause where too little of the trunk is left to measure and show to the checker.
+    """
     near = cv2.dilate(animal.view(np.uint8), np.ones((5, 5), np.uint8)) > 0
     heights_m = floor.level(lens.points(depth_m, near))[2]
     overhead_m = heights_m[heights_m > np.median(heights_m) + _FAR_ABOVE_M]
     if len(overhead_m) > 0.04 * len(heights_m):
         raise RefusalError(Reason.HIDDEN, f"{np.median(overhead_m):.1f} m above the floor")
+    blind = cv2.morphologyEx(
+        (depth_m == 0).view(np.uint8), cv2.MORPH_OPEN, np.ones((7, 7), np.uint8)
+    )
+    if 0.1 < blind[near & ~animal].mean() < 0.6:  # all round, it is a floor that gives no depth
+        raise RefusalError(Reason.HOLES)

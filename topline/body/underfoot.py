@@ -15,8 +15,12 @@ from topline.arrays import Floats, Indices, Mask
 _LEVELS_M = np.arange(-0.42, 0.34, 0.01)
 """How far from the widest plane the animal may stand: between kerbs, or on a platform."""
 _STRIP_M, _STRIPS = 0.1, 16
-_CELL_M, _CELLS = np.array([0.1, 0.2]), np.array([56, 14])
-"""Of the grid in which a step is looked for, along and across."""
+_CELL_M, _CELLS = 0.1, np.array([56, 14])
+"""The grid in which a step is looked for has this many cells in each of this many strips."""
+_ACROSS_M, _ALONG_M = 0.2, 0.4
+"""The width of those strips, for a step across the lane and for one along it."""
+_LINES_M = (np.arange(_CELLS[0] - 6) - (_CELLS[0] - 7) / 2) * _CELL_M
+_LEGS_M = 0.45
 
 
 @dataclass(frozen=True)
@@ -78,12 +82,26 @@ class Ground:
 
 
 def step_across(ground: Ground) -> Floats:
-    """Return how far each point is raised by a step across the lane, behind the animal or ahead.
+    """Return how far each point is raised by a step across the lane, behind the animal or ahead."""
+    clear_of_legs = np.abs(_LINES_M) > _LEGS_M
+    line_m, rise_m = _step(ground, ground.along_m, ground.across_m / _ACROSS_M, clear_of_legs)
+    return np.asarray((ground.along_m / line_m > 1) * np.sign(line_m) * rise_m)
+
+
+def step_underneath(ground: Ground) -> bool:
+    """Return whether a step runs under the animal, from side to side or from nose to tail."""
+    across = ground.along_m, ground.across_m / _ACROSS_M, np.abs(_LINES_M) < 0.3
+    along = ground.across_m, ground.along_m / _ALONG_M, np.abs(_LINES_M) < 0.1
+    return any(abs(_step(ground, *way)[1]) > 0.07 for way in (across, along))
+
+
+def _step(ground: Ground, places_m: Floats, strip: Floats, allowed: Mask) -> tuple[float, float]:
+    """Return the place and the rise of the surest step at the `allowed` lines; no rise if none.
 
     A step is a line on whose two sides the mean heights differ by the same amount in every strip.
     Only neighbouring ground is compared, so a tilt of the plane does not matter.
     """
-    places = np.array([ground.along_m, ground.across_m]).T / _CELL_M + _CELLS / 2
+    places = np.array([places_m / _CELL_M, strip]).T + _CELLS / 2
     kept = ground.low & ((places >= 0) & (places < _CELLS)).all(axis=1)
     cells = np.ravel_multi_index(tuple(places[kept].astype(int).T), tuple(_CELLS))
     counts, sums = (
@@ -93,17 +111,15 @@ def step_across(ground: Ground) -> Floats:
     counts, sums = (each[:-2] + each[1:-1] + each[2:] for each in (counts, sums))
     means_m = sums / np.maximum(counts, 1)
     rises_m, seen = means_m[4:] - means_m[:-4], np.minimum(counts[4:], counts[:-4]) >= 5
-    lines_m = (np.arange(len(seen)) - (len(seen) - 1) / 2) * _CELL_M[0]
     strips = seen.sum(axis=1)
     rise_m = (rises_m * seen).sum(axis=1) / np.maximum(strips, 1)
     # Three imagined strips with the usual noise keep a few real ones from agreeing by chance.
     squares = ((rises_m - rise_m[:, None]) ** 2 * seen).sum(axis=1) + 3 * 0.025**2
     spread_m = np.sqrt(squares / (strips + 2))
-    possible = (np.abs(lines_m) > 0.45) & (np.abs(rise_m) > np.maximum(0.04, 1.5 * spread_m))
-    standard_errors = np.abs(rise_m) / spread_m * np.sqrt(strips) * possible * (strips >= 3)
+    possible = allowed & (np.abs(rise_m) > np.maximum(0.04, 1.5 * spread_m)) & (strips >= 3)
+    standard_errors = np.abs(rise_m) / spread_m * np.sqrt(strips) * possible
     best = standard_errors.argmax()
-    beyond = ground.along_m / lines_m[best] > 1
-    return np.asarray(beyond * (standard_errors[best] > 6) * np.sign(lines_m[best]) * rise_m[best])
+    return float(_LINES_M[best]), float(rise_m[best] * (standard_errors[best] > 6))
 
 
 def level_underfoot(ground: Ground, reach_m: float) -> float:

@@ -17,8 +17,8 @@ from topline.inference.models import Models
 from topline.inference.segmenter import Blob, Segmentation
 from topline.measuring.outcome import Refused
 
-MAX_FLOOR_DOUBT, MAX_BACK_DOUBT, MAX_SCORE_DOUBT = 0.65, 0.25, 0.25
-"""The checker's highest doubts at which a frame is used. Clean real lanes have cluttered floors."""
+MAX_FLOOR_DOUBT, MAX_BACK_DOUBT, MAX_SCORE_DOUBT = 0.55, 0.25, 0.42
+"""The checker's highest doubts at which a frame is used. Each lies above clean real frames."""
 _MAY_BE_AN_OBSTACLE = Reason.NOT_CATTLE, Reason.TWO_ANIMALS, Reason.HOLES
 """A pipe or bar can cut an outline in two, or leave a part that is not the shape of cattle."""
 _BESIDE_THE_LANE = 0.25
@@ -68,7 +68,7 @@ def _measure_frame(
     result = Refused.of(Reason.TWO_ANIMALS) if _two_animals(blobs) else trunk_of(blobs[0])
     if isinstance(result, Refused) and result.reason in _MAY_BE_AN_OBSTACLE:
         try:
-            sight.check_overhead(found.depth_m[frame], blobs[0].pixels, found.lens, floor)
+            sight.check_border(found.depth_m[frame], blobs[0].pixels, found.lens, floor)
         except RefusalError as refusal:
             return Refused.of(refusal)
     return result

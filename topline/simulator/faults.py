@@ -121,11 +121,11 @@ def wet_floor(rng: Generator, canvas: Canvas) -> Footage:
 
 
 def wrong_lens(rng: Generator, canvas: Canvas) -> Footage:
-    """Return the footage as if a 69 degree lens were taken for an 87 degree one, or the reverse.
+    """Return the footage with a focal length that is 1.3 to 1.5 times too short or too long.
 
-    The first is what depth aligned to a D435's colour lens gives.
+    Depth that is aligned to a D435's colour lens gives 1.43 times too short.
     """
-    lens, factor = canvas.footage.intrinsics, rng.uniform(1.4, 1.47) ** rng.choice([-1, -1, 1])
+    lens, factor = canvas.footage.intrinsics, rng.uniform(1.3, 1.5) ** rng.choice([-1, -1, 1])
     return replace(
         canvas.footage, intrinsics=replace(lens, fx=lens.fx * factor, fy=lens.fy * factor)
     )
@@ -212,6 +212,32 @@ def sign(rng: Generator, canvas: Canvas) -> Footage:
     return canvas.with_thing(panel.placed(x, y, rng.uniform(0, np.pi), z))
 
 
+def lump(rng: Generator, canvas: Canvas) -> Footage:
+    """Return the footage with a rounded or flat thing of any size against the trunk, or on it."""
+    x, y = np.multiply(canvas.anywhere_on_trunk(rng), rng.uniform(0.8, 1.4))
+    long, wide = rng.uniform(0.05, 0.45), rng.uniform(0.04, 0.22)
+    flat = box((-long, long), (-wide, wide), (-0.3, 0))
+    thing = flat if rng.random() < 0.4 else ovoid((-long, 0, -wide), (long, 0, -wide), wide)
+    top_m = canvas.top_m + rng.uniform(-0.3, 0.15)
+    return canvas.with_thing(thing.placed(x, y, rng.uniform(0, np.pi), top_m))
+
+
+def swell(rng: Generator, canvas: Canvas) -> Footage:
+    """Return the footage with a smooth false bump or dent, as a smeared lens gives."""
+    size = (2 * int(rng.integers(5, 30)) + 1,) * 2
+    shape = cv2.blur(patch_on_trunk(rng, canvas).astype(np.float32), size)
+    error_m = rng.uniform(0.04, 0.15) * rng.choice([1, -1])
+    return canvas.with_depth(canvas.depth_m + error_m * shape * (canvas.depth_m > 0))
+
+
+def split_floor(rng: Generator, canvas: Canvas) -> Footage:
+    """Return the footage with another level beyond a line, which may pass under the animal."""
+    (x, y), angle = canvas.places(0), rng.integers(4) * np.pi / 2 + rng.normal(0, 0.3)
+    past_m = x * np.cos(angle) + y * np.sin(angle) - rng.uniform(-0.2, 1.4)
+    share = np.clip(past_m / rng.choice([0.01, rng.uniform(0.3, 1.5)]), 0, 1)
+    return canvas.with_ground(past_m > 0, share * rng.uniform(0.06, 0.3) * rng.choice([1, -1]))
+
+
 Fault = Callable[[Generator, Canvas], Footage]
 FAULTS: dict[Reason, tuple[Fault, ...]] = {
     Reason.HIDDEN: (
@@ -225,10 +251,11 @@ FAULTS: dict[Reason, tuple[Fault, ...]] = {
         follower,
         sign,
         working_dog,
+        lump,
     ),
     Reason.HOLES: (hole, cobweb, dust),
-    Reason.MISSHAPEN: (sun_patch, raindrop),
+    Reason.MISSHAPEN: (sun_patch, raindrop, swell),
     Reason.WRONG_LENS: (wrong_lens,),
-    Reason.UNEVEN_FLOOR: (platform, step, kerbs, wet_floor, straw, gutter),
+    Reason.UNEVEN_FLOOR: (platform, step, kerbs, wet_floor, straw, gutter, split_floor),
 }
 """The kinds that the checker learns from, by the cause that it should name."""
