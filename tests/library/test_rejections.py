@@ -71,6 +71,17 @@ def test_a_second_weighing_proves_the_camera_wrong_about_one_animal():
     assert not any(rejections(first + second))
 
 
+def test_a_slip_made_twice_stays_rejected_where_another_weighing_agrees_with_the_camera():
+    days = [
+        weigh_day([times] + [1] * 9, n, DAY + timedelta(n)) for n, times in enumerate([1, 1.5, 1.5])
+    ]
+    assert [bool(each) for each in rejections([*days[0], *days[1], *days[2]])[::10]] == [
+        False,
+        True,
+        True,
+    ]
+
+
 def test_what_a_fit_left_out_is_rejected_until_the_camera_agrees():
     assert not any(rejections(weigh_day([1.15] + [1] * 9)))
     assert rejections(weigh_day([1.15] + [1] * 9), {("0", DAY)})[0] is Rejection.UNLIKELY

@@ -188,12 +188,14 @@ def _of_one(label: Label, usual: _Usual, own: Sequence[Label], mistyped: bool) -
         limit = max(limit, _HERD_SDS * 1.48 * usual.deviation)
     if not label.scale and off > _FURTHEST:
         return Rejection.WILD
-    # Most of the camera's error is the animal's own, so two labels that differ alike are right.
-    repeated = any(
-        abs(median(other.excesses) - median(label.excesses)) < 1.5 * quantity.usual_error
-        for other in own
-        if other is not label
-    )
+    # Most of the camera's error is the animal's own, so two labels that differ alike are right,
+    # unless a third shows that the camera reads this animal well.
+    others = [median(other.excesses) for other in own if other is not label]
+
+    def any_near(excess: float) -> bool:
+        return any(abs(each - excess) < 1.5 * quantity.usual_error for each in others)
+
+    repeated = any_near(median(label.excesses)) and not any_near(0)
     return Rejection.UNLIKELY if (mistyped or off > limit) and not repeated else None
 
 
