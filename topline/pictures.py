@@ -40,7 +40,7 @@ def draw(footage: Footage, measurement: Measurement, headline: str = "") -> Imag
         _draw_back(picture, footage.intrinsics, outcome.back, floor)
         lines.append(
             f"{outcome.frames_used} of {len(footage)} frames; camera {floor.camera_height_m:.2f} m "
-            f"up, tilted {floor.tilt_degrees:.0f} degrees"
+            f"up, tilted {floor.tilt_degrees:.1f} degrees"
         )
     points = np.reshape(list(outcome.landmarks.values()), (-1, 3)).T
     marks = dict(zip(outcome.landmarks, footage.intrinsics.pixels(points), strict=True))

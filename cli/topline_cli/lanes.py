@@ -49,6 +49,8 @@ def accept(
     with transaction() as db:
         correction = lanes.accept(db, farms.named(db, farm), name, was_wrong)
     print(f"The next passages on {output.plain(name)} are its baseline.")
+    if was_wrong and not any(correction.shift):
+        print("It counts as right now, and passages from before a change are corrected to match.")
     if shift := in_words(correction.shift):
         why = ", to agree with the passages that have scale weights" * was_wrong
         print(f"Weights are still corrected for animals that read {shift}{why}.")

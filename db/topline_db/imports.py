@@ -138,8 +138,11 @@ def _summary(db: Transaction, farm: Farm, herd: Herd, records: list[Record]) -> 
     matched = db.one("imports.matched", farm_id=farm.id, eids=eids, days=days, within=MATCH_DAYS)
     span = f"On {days[0]}" if len(set(days)) == 1 else f"From {min(days)} to {max(days)}"
     weights = [record.weight_kg for _, record in labelled if record.weight_kg]
-    span += f", {min(weights):.0f} to {max(weights):.0f} kg" if weights else ""
-    return f"{words} {span}; {matched['count']} have a passage within {MATCH_DAYS} days."
+    if weights:
+        ends = dict.fromkeys(f"{kg:.0f}" for kg in (min(weights), max(weights)))
+        span += f", {' to '.join(ends)} kg"
+    have = "has" if matched["count"] == 1 else "have"
+    return f"{words} {span}; {matched['count']} {have} a passage within {MATCH_DAYS} days."
 
 
 def _counted(counts: dict[str, int]) -> str:

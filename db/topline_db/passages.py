@@ -127,7 +127,10 @@ def correct(db: Transaction, farm: Farm, clip_id: str, tag: str) -> None:
 def confirm(db: Transaction, farm: Farm, clip_id: str, confirmed: bool) -> None:
     """Record that the passage is of its tag's animal whatever its skeleton says, or undo that."""
     _change(db, farm, "passages.confirm", id=clip_id, confirmed=confirmed)
-    if confirmed and db.one("passages.tag", id=clip_id)["eid"] is None:
+    row = db.one("passages.tag", id=clip_id)
+    if confirmed and row["refusal"]:
+        raise BadInputError(f"passage {clip_id} was refused, so it has no weight to confirm")
+    if confirmed and row["eid"] is None:
         raise BadInputError(f"passage {clip_id} has no tag to confirm; give it the correct animal")
     _estimate_again(db, clip_id)
 

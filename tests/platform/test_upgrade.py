@@ -99,4 +99,6 @@ def test_reprocessing_everything_withdraws_a_weight_that_the_checks_now_refuse(p
     assert "1 up to date" in platform.run("reprocess").stdout
     assert "1 measured again" in platform.run("reprocess", "--all").stdout
     assert not platform.sql("SELECT FROM herd.measurements")
+    confirmed = platform.run("passage", "confirm", receipt.clip_id, status=2)
+    assert "was refused" in confirmed.stderr
     eventually(lambda: not any(row["weight_kg"] for row in platform.sql(weighed)))

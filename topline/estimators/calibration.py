@@ -86,7 +86,7 @@ def challenge(
     other = "The model before it" if champion.model.calibrated else "The starter model"
     verdict = f"Average error: {errors[0]}{' points' if task.scale else ''}. {other}: {errors[1]}."
     if won != (error < their_error):
-        verdict += f" Its intervals are {'better' if won else 'worse'}."
+        verdict += f" The new fit's intervals are {'better' if won else 'worse'}."
     return Challenge(model, won, verdict, report)
 
 

@@ -62,7 +62,7 @@ WHERE id = %(id)s AND farm_id = %(farm_id)s;
 UPDATE topline.passages SET confirmed = %(confirmed)s WHERE id = %(id)s AND farm_id = %(farm_id)s;
 
 -- name: tag
-SELECT eid FROM topline.passages WHERE id = %(id)s;
+SELECT eid, refusal FROM topline.passages WHERE id = %(id)s;
 
 -- name: exclude
 UPDATE topline.passages SET excluded = %(excluded)s WHERE id = %(id)s AND farm_id = %(farm_id)s;
