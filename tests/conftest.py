@@ -1,4 +1,5 @@
 import os
+from contextlib import ExitStack
 from pathlib import Path
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -19,6 +20,8 @@ for name in [name for name in os.environ if name.startswith("TOPLINE_")]:
     if name != "TOPLINE_REAL_DATA":
         del os.environ[name]
 
+DEMO = ExitStack()
+
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
@@ -26,6 +29,14 @@ def pytest_collection_modifyitems(items):
     for item in items:
         group = "demo" if "demo" in item.fixturenames else item.path.stem
         item.add_marker(pytest.mark.xdist_group(group))
+    items.sort(key=lambda item: "demo" not in item.fixturenames)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_runtest_teardown(nextitem):
+    """The demo's simulated camera keeps half a core busy, so it stops after its last test."""
+    if nextitem is None or "demo" not in nextitem.fixturenames:
+        DEMO.close()
 
 
 @pytest.fixture(autouse=True)
@@ -54,5 +65,4 @@ def platform(tmp_path_factory):
 @pytest.fixture(scope="session")
 def demo():
     """The real demo, once its history is complete."""
-    with running_demo() as platform:
-        yield platform
+    return DEMO.enter_context(running_demo())

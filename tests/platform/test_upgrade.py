@@ -87,7 +87,8 @@ def test_the_history_of_a_released_database_is_judged_by_itself(platform, monkey
 
 
 def test_reprocessing_everything_withdraws_a_weight_that_the_checks_now_refuse(platform):
-    (receipt,) = platform.deliver(clip := fresh_clip(eid="999000000000042"))
+    clip, newer = fresh_clip(eid="999000000000042"), fresh_clip(captured_at=datetime.now(UTC))
+    receipt, _ = platform.deliver(clip, newer)
     platform.settle()
     weighed = "SELECT weight_kg FROM herd.animals WHERE eid = '999000000000042'"
     assert eventually(lambda: platform.sql(weighed))[0]["weight_kg"]
@@ -96,9 +97,9 @@ def test_reprocessing_everything_withdraws_a_weight_that_the_checks_now_refuse(p
     stretched = replace(clip, footage=replace(clip.footage, intrinsics=lens))
     (stored,) = platform.home.glob(f"clips/*/{receipt.clip_id}.clip")
     stored.write_bytes(clip_file.encode(stretched))
-    assert "1 up to date" in platform.run("reprocess").stdout
-    assert "1 measured again" in platform.run("reprocess", "--all").stdout
-    assert not platform.sql("SELECT FROM herd.measurements")
+    assert "2 up to date" in platform.run("reprocess").stdout
+    assert "2 measured again" in platform.run("reprocess", "--all").stdout
+    assert platform.sql("SELECT passage_id FROM herd.measurements") == [{"passage_id": newer.id}]
     confirmed = platform.run("passage", "confirm", receipt.clip_id, status=2)
     assert "was refused" in confirmed.stderr
     eventually(lambda: not any(row["weight_kg"] for row in platform.sql(weighed)))
