@@ -9,8 +9,6 @@ from topline.estimators.estimating import Versioned, uncalibrated
 from topline.estimators.examples import LANE, Row
 from topline.estimators.folder import Folder
 from topline.estimators.quantities import Scale
-from topline.estimators.tasks import task_for
-from topline.estimators.upgrade import with_starter_slope
 from topline.formats.passage import CameraOptions
 from topline.inference import backbones, repository
 from topline.inference.models import LocalModels
@@ -58,6 +56,10 @@ class Assessor:
         row: Row = outcome.traits
         models = [uncalibrated(view, None), uncalibrated(view, self._scale)]
         for scored, (trained, name) in self._trained.items():
+            # These load scikit-learn, which would double the time of a run without `--model`.
+            from topline.estimators.tasks import task_for
+            from topline.estimators.upgrade import with_starter_slope
+
             trained.check_fits(view, segmenter_version)
             model = with_starter_slope(trained.model, task_for(view, trained.model.scale))
             models[scored] = Versioned(model, name)

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -27,6 +30,12 @@ def test_one_line_for_each_path_and_a_bad_one_stops_nothing(tmp_path, folder):
     assert bad.keys() == good.keys()
     assert refused["weight_kg"] is refused["traits"]["withers_height_m"] is None
     assert "no animal" in refused["reason"]
+
+
+@pytest.mark.parametrize("module", ["topline_cli.assessing", "topline_workers.stages"])
+def test_measuring_does_not_load_scikit_learn(module):
+    script = f"import sys, {module}; print('sklearn' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
 
 
 def test_the_table_says_that_it_is_uncalibrated(folder):

@@ -11,11 +11,11 @@ from topline.estimators.evaluation import HeldOut
 from topline.estimators.examples import Examples
 from topline.estimators.learners import FEW_ANIMALS, Task
 from topline.estimators.model import Model
-from topline.estimators.quantities import Quantity
+from topline.estimators.quantities import FURTHEST_FROM_CAMERA, Quantity
 
 MOST_ROWS = 700
 """More would take over a minute, and add little: an animal's error is its own."""
-_WORST_MAPE, FURTHEST_FROM_CAMERA = 15, 1.6
+_WORST_MAPE = 15
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,8 @@ import numpy as np
 from topline.arrays import Floats
 
 KG_PER_LB = 0.45359237
+FURTHEST_FROM_CAMERA = 1.6
+"""Scale weights that differ from the camera's by more than this factor are not believed."""
 Name = Literal["weight_kg", "bcs"]
 
 

@@ -14,9 +14,8 @@ from functools import cached_property
 from statistics import median
 from typing import NamedTuple
 
-from topline.estimators.calibration import FURTHEST_FROM_CAMERA
 from topline.estimators.model import Z_90
-from topline.estimators.quantities import KG_PER_LB, Scale, quantity_of
+from topline.estimators.quantities import FURTHEST_FROM_CAMERA, KG_PER_LB, Scale, quantity_of
 
 WEIGHT_REACH_DAYS, SCORE_REACH_DAYS = 365, 30
 """A pass that is further from a label says nothing about it."""
